@@ -1,0 +1,17 @@
+"""Burble's public names. They load on first use, so that the command line starts quickly."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from burble.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    if name == "Babbler":  # needs neither the database nor the bot
+        return import_module("burble.babbler").Babbler
+    if name.endswith("Error"):
+        return getattr(import_module("burble.errors"), name)
+    if name[:1].isupper() or name in ("__all__", "counted", "split_message"):
+        return getattr(import_module("burble.api"), name)
+    raise AttributeError(f"module 'burble' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""The running bot: queues, handlers, commands, and the interfaces for plugins and adapters."""

@@ -1,0 +1,126 @@
+"""Reads rooms' histories in the background, and takes them up again after a restart."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING
+
+from burble.brain.brain import Brain
+from burble.errors import UserError
+from burble.events import Edit, HistoryPage
+from burble.identities import Place
+from burble.records import Record, Report, Skip, counted
+from burble.screening import screen
+from burble.storage import gate, imports
+
+if TYPE_CHECKING:
+    from burble.bot.bot import Bot
+
+_RETRIES = 5  # in a row, beyond those that a platform's library makes itself
+log = logging.getLogger(__name__)
+Tell = Callable[[str], Awaitable[object]]
+
+
+class History:
+    def __init__(self, bot: "Bot") -> None:
+        self._bot = bot
+        self._jobs: dict[str, asyncio.Task[None]] = {}  # by each room that a job concerns
+        self._cancelled: set[asyncio.Task[None]] = set()
+
+    async def read(
+        self, room: str, places: Sequence[Place], user: str | None, progress: Tell
+    ) -> str:
+        """Learn these rooms' histories, as asked for in `room`. Returns a summary."""
+        names = {room, *(place.room for place in places)}
+        if names & self._jobs.keys():
+            raise UserError("I am already reading the history.")
+        report = Report()
+        job = asyncio.create_task(self._read_all(places, user, report, progress))
+        self._jobs |= dict.fromkeys(names, job)
+        try:
+            await job
+        except asyncio.CancelledError:
+            if job not in self._cancelled:
+                raise  # the bot is stopping, and resumes when it starts again
+            await self._stop_all(places)
+            return f"Cancelled. {report.describe()}"
+        finally:
+            self._cancelled.discard(job)
+            for name in names:
+                del self._jobs[name]
+        where = f" from {counted(len(places), 'room')}" if len(places) > 1 else " from the history"
+        return report.describe(where=where)
+
+    def cancel(self, room: str) -> bool:
+        """Stop the job that concerns a room. Returns whether there was one."""
+        if job := self._jobs.get(room):
+            self._cancelled.add(job)
+            job.cancel()
+        return job is not None
+
+    async def interrupted(self) -> list[str]:
+        """The rooms whose history was being read when the bot last stopped."""
+        async with self._bot.database.read() as connection:
+            unfinished = await imports.rooms_reading_history(connection)
+        return [name for name in unfinished if name not in self._jobs]
+
+    async def _read_all(
+        self, places: Sequence[Place], user: str | None, report: Report, progress: Tell
+    ) -> None:
+        brains = [await self._bot.brains.room(place) for place in places]
+        for brain in brains:  # listed at once, so that a restart resumes them all
+            await brain.train.begin(imports.HISTORY)
+        for brain in brains:
+            try:
+                async with brain.train.importing(imports.HISTORY, report) as intake:
+                    await self._read_room(brain, user, intake, report, progress)
+            except UserError as refusal:
+                if len(brains) == 1:
+                    raise
+                report.note(str(refusal))
+
+    async def _read_room(
+        self, brain: Brain, user: str | None, intake: gate.Intake, report: Report, progress: Tell
+    ) -> None:
+        room, failures, full = brain.room.name, 0, report.skipped[gate.FULL]
+        while True:
+            try:
+                cursor = await brain.train.cursor()
+                async for page in self._bot.adapter(room).history(room, cursor, user):
+                    await self._learn(brain, page, intake, report)
+                    if report.skipped[gate.FULL] > full:
+                        return
+                    await brain.train.move_cursor(page.cursor)
+                    failures = 0
+                    await progress(f"Reading the history: {counted(report.learned, 'message')} learned so far.")
+                return
+            except UserError:
+                raise
+            except Exception as error:
+                log.exception("Reading the history of %s failed", room)
+                if (failures := failures + 1) > _RETRIES:
+                    raise UserError(
+                        "Reading the history keeps failing. Ask again later, and I go on from here."
+                    ) from error
+                await asyncio.sleep(2 ** (failures - 1))
+
+    async def _learn(
+        self, brain: Brain, page: HistoryPage, intake: gate.Intake, report: Report
+    ) -> None:
+        if not brain.settings.listen:  # only now that the history has proved readable
+            await brain.set({"listen": "on"})
+            await self._bot.announce(brain)
+        blocked = (await self._bot.brains.room(brain.room.name)).room.blocked
+        records = [item for item in page.items if isinstance(item, Record)]
+        items = await asyncio.to_thread(screen, records, blocked)
+        items += [item for item in page.items if isinstance(item, Skip)]
+        await brain.train.admit(items, intake, report)
+        for edit in (item for item in page.items if isinstance(item, Edit)):
+            await brain.forget.edit(edit.id, edit.author, edit.text, edit.edit_id)
+
+    async def _stop_all(self, places: Sequence[Place]) -> None:
+        for place in places:
+            train = (await self._bot.brains.room(place.room)).train
+            for listed in await train.listed():
+                if listed.label == imports.HISTORY and listed.state == imports.UNFINISHED:
+                    await train.end(listed.id, imports.STOPPED)

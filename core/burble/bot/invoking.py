@@ -1,0 +1,173 @@
+"""Runs a command: finds it, checks the role, gathers its arguments and delivers its answer."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from contextlib import ExitStack, aclosing
+from dataclasses import dataclass
+from pathlib import PurePath
+from secrets import token_hex
+from tempfile import TemporaryFile
+from typing import TYPE_CHECKING, Any
+
+from burble.bot.commands import VERDICTS, Command, Role, User
+from burble.bot.context import Context
+from burble.bot.manners import Manners
+from burble.bot.plugin import Answer, Confirm
+from burble.brain.brain import Brain
+from burble.errors import StorageError, UserError
+from burble.events import Attachment, Invocation, Reply, Respond
+from burble.identities import full_name
+from burble.readers.unpacking import File
+from burble.text.cleaning import printable
+
+if TYPE_CHECKING:
+    from burble.bot.bot import Bot
+
+CONFIRMATION_LIFETIME = 120  # seconds
+_HOLDS_ROOM = 2  # seconds after which a command carries on in the background
+log = logging.getLogger(__name__)
+audit = logging.getLogger("burble.audit")
+
+
+@dataclass(frozen=True)
+class _Question:
+    token: str
+    command: Command
+    confirm: Confirm
+    expires: float
+
+
+class Invoker:
+    def __init__(self, bot: "Bot", manners: Manners) -> None:
+        self._bot, self._manners = bot, manners
+        self._questions: dict[tuple[str, str], _Question] = {}  # by room and user
+
+    async def start(self, invocation: Invocation, respond: Respond) -> asyncio.Task[None]:
+        task = self._bot.spawn(self._run(invocation, respond))
+        await asyncio.wait([task], timeout=_HOLDS_ROOM)
+        return task
+
+    async def _run(self, invocation: Invocation, respond: Respond) -> None:
+        bot, room = self._bot, invocation.place.room
+        bot.counts["commands"] += 1
+        try:
+            brain = await bot.brains.room(invocation.place)
+            await self._dispatch(invocation, brain, respond)
+            return await bot.announce(brain)
+        except UserError as refusal:
+            text = str(refusal)
+        except Exception as error:
+            log.exception("A command failed in %s", room)
+            bot.counts["failures"] += 1
+            outage = isinstance(error, StorageError)
+            text = f"Sorry, {'my database is unavailable' if outage else 'that went wrong'}. The log has the details."
+        await bot.deliver(room, respond, Reply(text))
+
+    async def _dispatch(self, invocation: Invocation, brain: Brain, respond: Respond) -> None:
+        first, _, rest = invocation.line.strip().partition(" ")
+        if first.lower() in VERDICTS:
+            return await self._settle(invocation, brain, respond, VERDICTS[first.lower()], rest)
+        if not (found := self._bot.commands.find(invocation.line)):
+            if related := self._bot.commands.under(first):
+                raise UserError("Try: " + ", ".join(c.usage(invocation.prefix) for c in related))
+            raise UserError(f"There is no such command. {invocation.prefix}help lists them.")
+        command, typed = found
+        context = await self._authorised(command, invocation, brain, respond)
+        if context is None:
+            return None
+        with ExitStack() as files:
+            arguments = await self._arguments(command, typed, invocation, files)
+            return await self._finish(command, context, command.run(context, **arguments))
+
+    async def _authorised(
+        self, command: Command, invocation: Invocation, brain: Brain, respond: Respond
+    ) -> Context[Any] | None:
+        room, user, now = brain.room, invocation.user, self._bot.now()
+        if command.plugin in room.disabled_plugins:
+            raise UserError(f"The {command.plugin} plugin is switched off here.")
+        if command.role is Role.MODERATOR:
+            if not await invocation.is_moderator():
+                audit.info("%s was refused %s in %s", user, command.name, room.name)
+                raise UserError(f"Only a moderator can use {invocation.prefix}{command.name}.")
+            audit.info("%s ran %s in %s", user, command.name, room.name)
+        elif not command.private:  # nobody loses their rights over their own data
+            ignored = (await brain.members.standing(user)).ignored
+            if ignored or not self._manners.may_answer(room, user, now):
+                return None
+            self._manners.spoke(room, user, now, asked=True)
+        host = self._bot.hosts[command.plugin]
+        return Context(host, brain, user, respond, invocation, command.private)
+
+    async def _finish(self, command: Command, context: Context[Any], work: Awaitable[Answer]) -> None:
+        async with asyncio.timeout(None if command.slow else self._bot.config.handler_timeout):
+            answer = await work
+        if isinstance(answer, Confirm):
+            answer = self._ask(command, context, answer)
+        if answer:
+            await context.say(answer)
+
+    def _ask(self, command: Command, context: Context[Any], confirm: Confirm) -> Reply:
+        now = self._bot.now()
+        self._questions = {k: q for k, q in self._questions.items() if q.expires > now}
+        question = _Question(token_hex(8), command, confirm, now + CONFIRMATION_LIFETIME)
+        self._questions[context.brain.room.name, context.user] = question
+        return Reply(confirm.question, confirmation=question.token)
+
+    async def _settle(
+        self, invocation: Invocation, brain: Brain, respond: Respond, agreed: bool, token: str
+    ) -> None:
+        asked = brain.room.name, invocation.user
+        question = self._questions.get(asked)
+        if not question or question.expires < self._bot.now() or token not in ("", question.token):
+            raise UserError("Nothing is waiting for your answer. Run the command again.")
+        del self._questions[asked]
+        if not agreed:
+            raise UserError("Cancelled. Nothing has changed.")
+        if context := await self._authorised(question.command, invocation, brain, respond):
+            audit.info("%s confirmed %s in %s", invocation.user, question.command.name, asked[0])
+            await self._finish(question.command, context, question.confirm.action(context))
+
+    async def _arguments(
+        self, command: Command, typed: str, invocation: Invocation, files: ExitStack
+    ) -> dict[str, Any]:
+        given: dict[str, Any] = dict(invocation.options or {})
+        if invocation.options is None:
+            given = await _typed_arguments(command, printable(typed), invocation)
+        arguments = {}
+        for parameter in command.parameters:
+            value = given.get(parameter.name)
+            if value is None and parameter.required:
+                missing = "Attach a file" if parameter.kind is File else f"Give the {parameter.name}"
+                raise UserError(f"{missing}: {command.usage(invocation.prefix)}")
+            if isinstance(value, Attachment):
+                value = await self._download(value, files)
+            if value is not None:
+                arguments[parameter.name] = parameter.convert(value)
+        return arguments
+
+    async def _download(self, attachment: Attachment, files: ExitStack) -> File:
+        limit = self._bot.config.upload_limit_mb
+        too_large = UserError(f"That file is over {limit} MB. Use the burble command in a shell.")
+        if (attachment.size or 0) > limit << 20:
+            raise too_large
+        stream = files.enter_context(TemporaryFile())  # noqa: SIM115
+        async with aclosing(attachment.chunks()) as chunks:
+            async for chunk in chunks:
+                if stream.tell() + len(chunk) > limit << 20:
+                    raise too_large
+                await asyncio.to_thread(stream.write, chunk)
+        return File(PurePath(printable(attachment.name)).name or "file", stream)
+
+
+async def _typed_arguments(command: Command, typed: str, invocation: Invocation) -> dict[str, Any]:
+    arguments: dict[str, Any] = command.split(typed)
+    for parameter in command.parameters:
+        word = arguments.get(parameter.name, "")
+        if parameter.kind is File:
+            arguments[parameter.name] = await invocation.attachment(word)
+        elif parameter.kind is User and word:
+            # A mention shows only a display name, but an id that was typed out is meant.
+            is_named = full_name(word) == word and len(invocation.mentioned) == 1
+            arguments[parameter.name] = invocation.mentioned[0] if is_named else full_name(word)
+    return arguments

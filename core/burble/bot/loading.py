@@ -1,0 +1,51 @@
+"""Finds plugins and adapters, ours like anyone's, through entry points."""
+
+import importlib.util
+import logging
+import sys
+from collections.abc import Callable
+from functools import partial
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any
+
+from burble.bot.adapter import Adapter
+from burble.config import Config, load_sections, validated
+from burble.errors import ConfigError
+
+log = logging.getLogger(__name__)
+
+
+def plugin_loaders(config: Config) -> dict[str, Callable[[], Any]]:
+    """A function that imports each plugin, by name. Burble's own come first."""
+    entries = sorted(entry_points(group="burble.plugins"), key=lambda e: not e.module.startswith("burble_plugins."))
+    loaders: dict[str, Callable[[], Any]] = {}
+    found = [(e.name, e.load) for e in entries]
+    found += [(path.stem, partial(_from_file, path)) for path in config.plugin_files]
+    for name, load in found:
+        if loaders.setdefault(name, load) is not load:
+            log.error("Skipped a second plugin named %s", name)
+    return loaders
+
+
+def configured_adapters() -> list[Adapter]:
+    """Only these are imported, so a platform's library costs nothing until it is used."""
+    names = [entry.name for entry in entry_points(group="burble.adapters")]
+    return [make_adapter(name, section) for name, section in load_sections(names).items()]
+
+
+def make_adapter(name: str, section: dict[str, Any]) -> Adapter:
+    try:
+        kind: type[Adapter] = entry_points(group="burble.adapters")[name].load()
+    except (KeyError, ImportError) as error:
+        raise ConfigError(f"The {name} adapter cannot be loaded: {error}.") from error
+    return kind(validated(kind.Settings, section, name))
+
+
+def _from_file(path: Path) -> Any:
+    spec = importlib.util.spec_from_file_location(f"burble_plugin_{path.stem}", path.expanduser())
+    if spec is None or spec.loader is None:
+        raise ImportError(f"{path} is not a .py file")
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.plugin

@@ -1,0 +1,180 @@
+"""One room's brain: what plugins and the shell work with."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from burble.brain import stats
+from burble.brain.forgetting import Erasure, Forgetting
+from burble.brain.linking import Links
+from burble.brain.members import Members
+from burble.brain.services import Services
+from burble.brain.speech import Speech, as_prompt
+from burble.brain.training import Progress, Training
+from burble.errors import FileError, UserError
+from burble.events import Message, Reply
+from burble.identities import full_name
+from burble.readers.native import saved_settings
+from burble.readers.source import ReadOptions
+from burble.readers.unpacking import File
+from burble.records import Record, Report, Skip
+from burble.screening import screen
+from burble.settings import RoomSettings
+from burble.storage import erasure, gate, rooms
+from burble.storage.rooms import Room
+from burble.text.cleaning import printable
+from burble.text.phrases import fold
+
+MOST_BLOCKED = 1000
+LONGEST_BLOCKED = 200
+
+
+class Brain:
+    """`room` is the room as it was when the event at hand arrived, plus changes made here."""
+
+    def __init__(self, services: Services, room: Room) -> None:
+        self._services = services
+        self.room = room
+
+    @property
+    def settings(self) -> RoomSettings:
+        return self.room.settings
+
+    @property
+    def speech(self) -> Speech:
+        return Speech(self._services, self.room)
+
+    @property
+    def train(self) -> Training:
+        return Training(self._services, self.room)
+
+    @property
+    def forget(self) -> Forgetting:
+        return Forgetting(self._services, self.room)
+
+    @property
+    def members(self) -> Members:
+        return Members(self._services, self.room)
+
+    @property
+    def links(self) -> Links:
+        return Links(self._services, self.room)
+
+    async def learn(self, message: Message) -> str | None:
+        """Learn a live message. Returns None once it is stored, or else the reason why not."""
+        if not self.settings.listen or message.confidential:
+            return "while not listening"
+        talk = self._services.conversation(self.room)
+        time = message.time or self._services.now()
+        record = Record(message.text, message.id, message.author, None, time, message.reply_to)
+        record.previous = talk.last_id(before=message.id)
+        [screened] = screen([record], self.room.blocked)
+        if isinstance(screened, Skip):
+            return screened.reason
+        if talk.is_rapid_repeat(message.id, message.author, record.text, time):
+            return "repeated"
+        return await self._services.admit_live((self.room.id, record))
+
+    async def reply(self, message: Message) -> Reply | None:
+        """An answer in the room's style, or None if there is nothing to say."""
+        talk = self._services.conversation(self.room)
+        earlier = [] if message.confidential else talk.texts(before=message.id)
+        said = await self.speech.reply(message.text, [*map(as_prompt, earlier)], [*talk.replies])
+        return said and Reply(said.text, sources=said.sources)
+
+    async def speak(self, topic: str = "") -> Reply | None:
+        return next((Reply(s.text, sources=s.sources) for s in await self.speech.sentences(1, topic)), None)
+
+    async def mimic(self, user: str, asker: str) -> Reply | None:
+        """A sentence in one person's voice, for themselves or if they allow it."""
+        if full_name(user) != asker and not (await self.members.standing(user)).allows_mimic:
+            raise UserError("They have not allowed imitation here.")
+        said = await self.speech.mimic(user)
+        return said and Reply(f"Imitation, not a quote: {said.text}", sources=said.sources)
+
+    def hear(self, message: Message) -> None:
+        """Follow the conversation. This stores nothing."""
+        if not message.confidential:
+            talk = self._services.conversation(self.room)
+            talk.pass_time(message.time or self._services.now())
+            talk.hear(message.id, message.text)
+
+    async def remember(self, reply: Reply, reply_id: str) -> None:
+        """Record something that the bot said, with its sources."""
+        talk = self._services.conversation(self.room)
+        turn = Record(reply.text, reply_id, time=self._services.now(), previous=talk.last_id())
+        talk.say(reply_id, reply.text)
+        async with self._services.database.write() as connection:
+            await gate.record_reply(connection, self.room.id, turn, reply.sources)
+
+    async def stats(self) -> stats.Stats:
+        return await stats.gather(self._services, self.room)
+
+    async def expiring(self, changes: Mapping[str, object]) -> Erasure | None:
+        """The messages that these changes of settings would erase, if there are any."""
+        retention = self.settings.changed(changes).retention
+        if retention is None or retention == self.settings.retention:
+            return None
+        expired = await self.forget.older_than(retention)
+        return expired if expired.count else None
+
+    async def set(self, changes: Mapping[str, object]) -> None:
+        def columns(room: Room) -> dict[str, object]:
+            settings = room.settings.changed(changes)
+            announced = room.announced and settings.listen
+            return {"settings": json.dumps(settings.as_text()), "announced": announced}
+
+        before = self.settings
+        await self.change(columns)
+        if self.settings.retention != before.retention:
+            await self.expire()
+
+    async def expire(self) -> None:
+        """Erase what is older than the room keeps."""
+        if self.settings.retention and await (await self.forget.older_than(self.settings.retention)).run(scrub=False):
+            await erasure.scrub(self._services.database)
+            await self.change(lambda room: {"size": room.size})
+
+    async def load(
+        self, file: Path | File, options: ReadOptions | None = None, progress: Progress | None = None
+    ) -> Report:
+        """Merge a save into the room, and take over its style."""
+        options = replace(options or ReadOptions(), format="save")
+        settings = await asyncio.to_thread(saved_settings, file, options)
+        report = await self.train.files([file], options, progress=progress)
+        if report.failed_files:
+            raise FileError(report.problems[-1])
+        await self.set(settings)
+        await self.train.prepare()
+        return report
+
+    async def block(self, phrase: str, blocked: bool = True) -> bool:
+        """Keep a phrase out of learning and replies, or stop. Returns whether that is a change."""
+        phrase = " ".join(printable(phrase).split())
+        if not fold(phrase).strip() or len(phrase) > LONGEST_BLOCKED:
+            raise UserError(f"Give a word or a phrase of up to {LONGEST_BLOCKED} characters.")
+
+        def columns(room: Room) -> dict[str, object]:
+            others = [known for known in room.blocked_phrases if fold(known) != fold(phrase)]
+            if blocked and len(others) >= MOST_BLOCKED:
+                raise UserError(f"A room can block at most {MOST_BLOCKED:,} phrases.")
+            return {"blocked": json.dumps(others + [phrase] * blocked)}
+
+        before = len(self.room.blocked_phrases)
+        await self.change(columns)
+        return len(self.room.blocked_phrases) != before
+
+    async def switch_plugin(self, name: str, on: bool) -> None:
+        def columns(room: Room) -> dict[str, object]:
+            disabled = {*room.disabled_plugins} - {name} if on else {*room.disabled_plugins, name}
+            return {"disabled_plugins": json.dumps(sorted(disabled))}
+
+        await self.change(columns)
+
+    async def change(self, columns: Callable[[Room], dict[str, object]]) -> None:
+        """Update the room's row from its current state, so that no other change is lost."""
+        async with self._services.database.write() as connection:
+            current = (await rooms.lock(connection, [self.room.id]))[self.room.id]
+            self.room = await rooms.change(connection, current.id, **columns(current))

@@ -1,0 +1,67 @@
+"""Consent, and what is held of each person."""
+
+import asyncio
+from collections import Counter
+from datetime import UTC, datetime
+from typing import IO
+
+import msgspec
+
+from burble.brain.services import Facet
+from burble.storage import imports, messages, people, plugin_data, state
+from burble.storage.people import Standing
+from burble.storage.schema import EVERYWHERE
+
+
+class Members(Facet):
+    async def standing(self, user: str) -> Standing:
+        async with self._database.read() as connection:
+            return (await people.standings(connection, [user])).of(user, self._room.id)
+
+    async def opt_out(self, user: str) -> None:
+        """Learn nothing more from a person, in any room and from any source."""
+        async with self._database.write() as connection:
+            await people.withdraw(connection, user)
+            await people.change(connection, user, EVERYWHERE, opted_out=True)
+
+    async def opt_in(self, user: str) -> None:
+        """End an opt-out, and agree to be learned here if this room asks for that."""
+        async with self._database.write() as connection:
+            await people.change(connection, user, EVERYWHERE, opted_out=False)
+            await people.change(connection, user, self._room.id, opted_in=True)
+            # Their earlier messages were passed over, so the history is worth reading again.
+            await state.pop(connection, imports.history_cursor(self._room.id))
+
+    async def allow_mimic(self, user: str, allowed: bool) -> None:
+        async with self._database.write() as connection:
+            await people.change(connection, user, self._room.id, allows_mimic=allowed)
+
+    async def ignore(self, user: str, ignored: bool = True) -> None:
+        """Neither learn from a person here, nor answer them."""
+        async with self._database.write() as connection:
+            await people.change(connection, user, self._room.id, ignored=ignored)
+
+    async def ignored(self) -> list[str]:
+        async with self._database.read() as connection:
+            return await people.ignored(connection, self._room.id)
+
+    async def holdings(self, user: str) -> Counter[str]:
+        """How many of a person's messages each room holds."""
+        held: Counter[str] = Counter()
+        async for rows in messages.pages(self._database, messages.of_person(user)):
+            held.update(room for _, room, _, _ in rows)
+        return held
+
+    async def export(self, user: str, file: IO[bytes]) -> None:
+        """Write all that is held of a person, as JSON Lines."""
+        encode = msgspec.json.Encoder().encode_lines
+        async with self._database.read() as connection:
+            lines = await people.choices(connection, user)
+            lines += await plugin_data.of_person(connection, user)
+        await asyncio.to_thread(file.write, encode(lines))
+        async for rows in messages.pages(self._database, messages.of_person(user)):
+            lines = [
+                {"room": room, "time": time and datetime.fromtimestamp(time, UTC), "text": text}
+                for _, room, time, text in rows
+            ]
+            await asyncio.to_thread(file.write, encode(lines))

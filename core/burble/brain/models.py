@@ -1,0 +1,207 @@
+"""Keeps the open models in step with the database, and within the memory budget."""
+
+import asyncio
+import logging
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import Any, NamedTuple, TypeVar
+
+from burble.errors import StorageError
+from burble.markov.model import PARROT_TURNS, Layout, Model
+from burble.storage import chains, messages, rooms
+from burble.storage.database import Database
+from burble.storage.rooms import Room
+
+FORMAT = 1  # of stored chains: raise it when tokenising or an array's meaning changes
+WORTH_STORING = 5000  # messages; fewer compile about as fast as they load
+_FRESH_SHARE = 0.8  # of a room's messages that its stored chain must cover
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class _Mark(NamedTuple):
+    """How far a model has followed one room."""
+
+    additions: int
+    erasures: int
+    compactions: int
+    last_id: int
+
+
+@dataclass
+class _Compiled:
+    model: Model
+    marks: dict[int, _Mark] = field(default_factory=dict)
+
+
+@dataclass
+class _Slot:
+    compiled: _Compiled | None = None
+    nbytes: int = 0
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+
+_Key = tuple[tuple[int, ...], Layout]
+
+
+class Models:
+    def __init__(self, database: Database, budget: int) -> None:
+        self._database = database
+        self._budget = budget
+        self._slots: OrderedDict[_Key, _Slot] = OrderedDict()  # least recently used first
+        self._tasks: set[asyncio.Task[object]] = set()
+        self.nbytes = 0
+
+    async def use(self, pool: Sequence[Room], layout: Layout, work: Callable[[Model], T]) -> T:
+        """Run `work` in a thread, on a model that is at least as new as these rows."""
+        # A caller that gives up must not leave the model half updated, nor waste a long build.
+        task = asyncio.create_task(self._use(pool, layout, work))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        return await asyncio.shield(task)
+
+    async def prepare(self, pool: Sequence[Room], layout: Layout) -> None:
+        """Make sure that large rooms have a stored chain, so that they open at once."""
+        if _size(pool) < WORTH_STORING or await self._stored(pool, layout):
+            return
+        compiled = await self._compile(pool, layout)
+        slot = self._slot(_key(pool, layout))
+        async with slot.lock:
+            slot.compiled = compiled
+            self._account(_key(pool, layout), slot)
+
+    async def refresh(self) -> None:
+        """Rebuild the open models that have changed much, or hold words that were erased."""
+        async with self._database.read() as connection:
+            current = {room.id: room for room in await rooms.every(connection)}
+        for (room_ids, layout), slot in list(self._slots.items()):
+            if slot.compiled is None or slot.lock.locked():
+                continue
+            pool = [current[room_id] for room_id in room_ids if room_id in current]
+            if len(pool) == len(room_ids) and _size(pool) >= WORTH_STORING:
+                await self.prepare(pool, layout)
+            elif len(pool) < len(room_ids) or any(room.erasures for room in pool):
+                self._evict((room_ids, layout))
+
+    async def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _use(self, pool: Sequence[Room], layout: Layout, work: Callable[[Model], T]) -> T:
+        key = _key(pool, layout)
+        slot = self._slot(key)
+        async with slot.lock:
+            compiled, slot.compiled = slot.compiled, None  # stays unset if updating fails
+            try:
+                if compiled is None or not _can_follow(compiled, pool):
+                    compiled = await self._load(pool, layout) or await self._compile(pool, layout)
+                await self._follow(compiled, pool)
+                slot.compiled = compiled
+                return await asyncio.to_thread(work, compiled.model)
+            finally:
+                self._account(key, slot)
+
+    def _slot(self, key: _Key) -> _Slot:
+        if key not in self._slots:
+            self._slots[key] = _Slot()
+        self._slots.move_to_end(key)
+        return self._slots[key]
+
+    def _account(self, key: _Key, slot: _Slot) -> None:
+        if self._slots.get(key) is not slot:
+            return
+        nbytes = slot.compiled.model.nbytes if slot.compiled else 0
+        self.nbytes, slot.nbytes = self.nbytes + nbytes - slot.nbytes, nbytes
+        while self.nbytes > self._budget and (oldest := next(iter(self._slots))) != key:
+            self._evict(oldest)
+
+    def _evict(self, key: _Key) -> None:
+        if slot := self._slots.pop(key, None):
+            self.nbytes -= slot.nbytes
+
+    async def _follow(self, compiled: _Compiled, pool: Sequence[Room]) -> None:
+        model = compiled.model
+        query = messages.model_rows(PARROT_TURNS if model.layout.unit == "parrot" else 0)
+        for room in pool:
+            mark = compiled.marks.get(room.id, _Mark(-1, room.erasures, room.compactions, 0))
+            last_id = mark.last_id
+            if room.additions > mark.additions:
+                async for rows in messages.pages(self._database, query, last_id, room_id=room.id):
+                    await asyncio.to_thread(model.add, rows)
+                    last_id = rows[-1][0]
+            if room.erasures > mark.erasures:
+                async with self._database.read() as connection:
+                    blank = await messages.blank_ids(connection, room.id)
+                await asyncio.to_thread(model.remove, blank)
+            counters = map(max, mark[:3], (room.additions, room.erasures, room.compactions))
+            compiled.marks[room.id] = _Mark(*counters, last_id)
+
+    async def _compile(self, pool: Sequence[Room], layout: Layout) -> _Compiled:
+        compiled, chain_id = _Compiled(Model(layout)), None
+        if _size(pool) >= WORTH_STORING:
+            with _optional("store"):
+                room_ids = [room.id for room in pool]
+                chain_id = await chains.begin(self._database, _signature(pool, layout), room_ids)
+        await self._follow(compiled, pool)
+        await asyncio.to_thread(compiled.model.index)
+        if chain_id and compiled.model.size:
+            notes = {"size": compiled.model.size, "marks": list(compiled.marks.items())}
+            with _optional("store"):
+                arrays = await asyncio.to_thread(compiled.model.dump)
+                await chains.store(self._database, chain_id, arrays, notes)
+        return compiled
+
+    async def _stored(self, pool: Sequence[Room], layout: Layout) -> tuple[int, dict[str, Any]] | None:
+        with _optional("load"):
+            found = await chains.find(self._database, _signature(pool, layout))
+            if found and found[1]["notes"]["size"] >= _FRESH_SHARE * _size(pool):
+                return found
+        return None
+
+    async def _load(self, pool: Sequence[Room], layout: Layout) -> _Compiled | None:
+        if _size(pool) < WORTH_STORING or not (stored := await self._stored(pool, layout)):
+            return None
+        with _optional("load"):
+            marks = {room_id: _Mark(*mark) for room_id, mark in stored[1]["notes"]["marks"]}
+            compiled = _Compiled(Model(layout), marks)
+            arrays = await chains.load(self._database, *stored)
+            await asyncio.to_thread(compiled.model.restore, arrays)
+            return compiled if _can_follow(compiled, pool) else None
+        return None
+
+
+@contextmanager
+def _optional(verb: str) -> Iterator[None]:
+    """A stored chain only saves time, so the bot carries on without it."""
+    try:
+        yield
+    except Exception as error:
+        cause = error if isinstance(error, StorageError) else type(error).__name__
+        log.warning("Could not %s a compiled chain (%s); using the messages instead", verb, cause)
+
+
+def _can_follow(compiled: _Compiled, pool: Sequence[Room]) -> bool:
+    is_parrot = compiled.model.layout.unit == "parrot"
+    return not any(
+        room.compactions > compiled.marks[room.id].compactions
+        or (is_parrot and room.erasures > compiled.marks[room.id].erasures)
+        for room in pool
+    )
+
+
+def _key(pool: Sequence[Room], layout: Layout) -> _Key:
+    return tuple(room.id for room in pool), layout
+
+
+def _signature(pool: Sequence[Room], layout: Layout) -> str:
+    # Hashed, since PostgreSQL cannot index the ids of very many rooms.
+    rooms_hash = blake2b(str(_key(pool, layout)[0]).encode(), digest_size=12).hexdigest()
+    return f"{rooms_hash} {FORMAT} {layout.unit} {layout.fold_case} {layout.depth}"
+
+
+def _size(pool: Sequence[Room]) -> int:
+    return sum(room.size for room in pool)

@@ -1,0 +1,74 @@
+"""What all rooms share."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from random import Random
+
+from burble.brain.models import Models
+from burble.config import Config
+from burble.conversation import Conversation
+from burble.records import Record
+from burble.storage import gate
+from burble.storage.batching import Batcher
+from burble.storage.database import Database
+from burble.storage.rooms import Room
+
+_CONVERSATIONS = 20_000
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Tells a plugin what to forget. A field that is None does not narrow it down."""
+
+    room: str | None = None
+    user: str | None = None
+    phrase: str | None = None
+    message_ids: tuple[str, ...] | None = None
+
+
+class Services:
+    def __init__(self, config: Config, database: Database) -> None:
+        self.config = config
+        self.database = database
+        self.models = Models(database, config.memory_budget_mb << 20)
+        self.rng = Random()
+        self.clock: Callable[[], float] = time.time
+        self.admit_live = Batcher(self._admit_live)
+        self.erasure_listeners: list[Callable[[Erased], Awaitable[None]]] = []
+        self._conversations: OrderedDict[int, tuple[Conversation, int]] = OrderedDict()
+
+    def now(self) -> int:
+        return int(self.clock())
+
+    def intake(self) -> gate.Intake:
+        return gate.Intake(self.config.room_quota, self.now())
+
+    async def tell(self, erased: Erased) -> None:
+        for listener in self.erasure_listeners:
+            await listener(erased)
+
+    def conversation(self, room: Room) -> Conversation:
+        talk, erasures = self._conversations.pop(room.id, None) or (Conversation(), room.erasures)
+        if room.erasures > erasures:
+            talk.drop_text()
+        self._conversations[room.id] = talk, max(erasures, room.erasures)
+        if len(self._conversations) > _CONVERSATIONS:
+            self._conversations.popitem(last=False)
+        return talk
+
+    async def _admit_live(self, entries: list[tuple[int, Record]]) -> Sequence[str | None]:
+        intake = self.intake()
+        intake.live = True
+        async with self.database.write() as connection:
+            return await gate.admit(connection, entries, intake)
+
+
+class Facet:
+    """One side of a room's brain."""
+
+    def __init__(self, services: Services, room: Room) -> None:
+        self._services = services
+        self._database = services.database
+        self._room = room

@@ -1,0 +1,106 @@
+"""Speaking from a room's model, and tracing what was said back to its sources."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+
+from burble.brain.services import Facet
+from burble.brain.training import speaking_pool
+from burble.errors import UserError
+from burble.markov.model import Layout, Model
+from burble.markov.speaker import Speaker, Utterance
+from burble.records import Record
+from burble.screening import LONGEST_MESSAGE
+from burble.storage import messages, rooms
+from burble.storage.rooms import Room
+from burble.text.cleaning import clean
+from burble.text.tokens import terms_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """One of the bot's replies, and the room's own messages that it was made from."""
+
+    id: str
+    text: str
+    sources: list[Record]
+    elsewhere: int  # how many more sources are in linked rooms
+    rows: Sequence[int]
+
+
+class Speech(Facet):
+    async def sentences(self, count: int = 1, topic: str = "") -> list[Utterance]:
+        """New sentences. Fewer than asked for, or none, if the room knows too little."""
+        topic = as_prompt(topic)
+
+        def speak(speaker: Speaker) -> list[Utterance]:
+            return list(islice(iter(lambda: speaker.speak(topic), None), count))
+
+        return await self._with_speaker(speak)
+
+    async def reply(
+        self, prompt: str, earlier: Sequence[str] = (), recent: Sequence[str] = ()
+    ) -> Utterance | None:
+        return await self._with_speaker(
+            lambda speaker: speaker.reply(as_prompt(prompt), earlier, recent)
+        )
+
+    async def mimic(self, user: str) -> Utterance | None:
+        """A sentence from one person's messages in this room. The caller checks their consent."""
+        room, _ = await self._current()
+        style = "chat" if room.settings.style == "parrot" else room.settings.style
+        settings = room.settings.changed({"style": style})
+        voice = Model(Layout.of(settings))
+        theirs = messages.model_rows(0).where(messages.by_author(user))
+        async for rows in messages.pages(self._database, theirs, room_id=room.id):
+            await asyncio.to_thread(voice.add, rows)
+
+        def speak(whole: Model) -> Utterance | None:
+            def forbidden(text: str) -> bool:
+                terms = np.array(terms_of(text), np.uint32)
+                return room.blocked.found_in(text) or whole.quotes.found_in(terms)
+
+            whole.index()
+            return Speaker(voice, settings, self._services.rng, forbidden).speak()
+
+        return await self._services.models.use([room], Layout.of(room.settings), speak)
+
+    async def trace(self, reply_id: str | None = None) -> Provenance:
+        """The origin of a reply, by default the latest."""
+        async with self._database.read() as connection:
+            reply = await messages.reply(connection, self._room.id, reply_id)
+            if reply is None:
+                raise UserError("I have no record of that reply." if reply_id else "I have no reply on record here.")
+            own = await messages.records(
+                connection, messages.in_room(self._room.id), messages.with_ids(reply.sources)
+            )
+        elsewhere = len(reply.sources) - len(own)
+        return Provenance(reply.key, reply.text, [*own.values()], elsewhere, [reply.id, *own])
+
+    async def _with_speaker(self, work: Callable[[Speaker], T]) -> T:
+        room, pool = await self._current()
+        settings, rng = room.settings, self._services.rng
+        return await self._services.models.use(
+            speaking_pool(room, pool),
+            Layout.of(settings),
+            lambda model: work(Speaker(model, settings, rng, room.blocked.found_in)),
+        )
+
+    async def _current(self) -> tuple[Room, list[Room]]:
+        """Read anew before every sentence, since another process may have changed the room."""
+        async with self._database.read() as connection:
+            pool = await rooms.pool(connection, self._room.id)
+        for room in pool:
+            if room.id == self._room.id:
+                return room, pool
+        raise UserError("This room's data has been erased.")
+
+
+def as_prompt(text: str) -> str:
+    return clean(text[:LONGEST_MESSAGE])

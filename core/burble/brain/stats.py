@@ -1,0 +1,86 @@
+"""A room in numbers. It ranks words, never people."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+
+from burble.brain.services import Services
+from burble.markov.arrays import distinct
+from burble.markov.model import Layout, Model
+from burble.markov.themes import themes
+from burble.records import counted
+from burble.storage import messages
+from burble.storage.rooms import Room
+from burble.text.tokens import bare_word
+
+_PERIODS = 30
+_THEMES = 10
+_BARS = " ▁▂▃▄▅▆▇█"
+_EPOCH = date(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Stats:
+    room: str
+    messages: int
+    tokens: int
+    vocabulary: int
+    authors: int
+    quota: int
+    first_day: date | None
+    last_day: date | None
+    days_per_period: int
+    activity: list[int]  # messages in each period from the first day on
+    themes: list[str]
+
+    def describe(self) -> str:
+        if not self.messages:
+            return "Nothing has been learned here yet."
+        people = f" from {counted(self.authors, 'author')}" * bool(self.authors)
+        lines = [
+            f"{counted(self.messages, 'message')}{people}",
+            f"{counted(self.tokens, 'word')}, {self.vocabulary:,} of them different",
+        ]
+        if len(self.activity) > 1:
+            most = max(self.activity)
+            bars = "".join(_BARS[-(-count * (len(_BARS) - 1) // most)] for count in self.activity)
+            lines.append(f"{self.first_day} {bars} {self.last_day}")
+        if self.themes:
+            lines.append(f"Talks about: {', '.join(self.themes)}")
+        if self.messages >= 0.9 * self.quota:
+            lines.append(f"Learning stops at {self.quota:,} messages.")
+        return "\n".join(lines)
+
+
+async def gather(services: Services, room: Room) -> Stats:
+    async with services.database.read() as connection:
+        authors = await messages.authors(connection, room.id)
+        daily = await messages.daily_counts(connection, room.id)
+    tokens, vocabulary, words = await services.models.use([room], Layout.of(room.settings), _words)
+    names = {bare_word(name) for author in authors for name in author if name}
+    first, last = min(daily, default=0), max(daily, default=0)
+    period = (last - first) // _PERIODS + 1
+    activity = [0] * ((last - first) // period + 1) if daily else []
+    for day, count in daily.items():
+        activity[(day - first) // period] += count
+    return Stats(
+        room.name,
+        room.size,
+        tokens,
+        vocabulary,
+        len(authors),
+        services.config.room_quota,
+        _EPOCH + timedelta(first) if daily else None,
+        _EPOCH + timedelta(last) if daily else None,
+        period,
+        activity,
+        [word for word in words if word not in names and not room.blocked.found_in(word)][:_THEMES],
+    )
+
+
+def _words(model: Model) -> tuple[int, int, list[str]]:
+    lengths = np.diff(model.words.starts.values)
+    living = np.repeat(model.alive.values, lengths)
+    terms = model.words.terms_at(slice(0, -1))[living]
+    return len(terms) - model.size, max(0, len(distinct(terms)) - 1), themes(model)

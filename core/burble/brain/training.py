@@ -1,0 +1,159 @@
+"""Learning in bulk, from files and histories, and writing a room out again."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from burble.brain.services import Facet
+from burble.errors import StorageError
+from burble.markov.model import Layout
+from burble.readers.reading import read_batches
+from burble.readers.source import ReadOptions
+from burble.readers.unpacking import File
+from burble.records import Record, Report, Skip
+from burble.saves import SaveWriter
+from burble.screening import screen
+from burble.storage import gate, imports, messages, rooms, state
+from burble.storage.database import chunks
+from burble.storage.imports import Import
+from burble.text.cleaning import printable
+
+Progress = Callable[[Report], Awaitable[None]]
+Batch = list[Record | Skip]
+_LABEL_LENGTH = 200
+
+
+class Training(Facet):
+    async def files(
+        self,
+        files: Sequence[Path | File],
+        options: ReadOptions | None = None,
+        *,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Report:
+        """Learn files as one import. Running it again adds only what is missing."""
+        report = Report()
+        batches = read_batches(files, options or ReadOptions(), report)
+        screened = (screen(batch, self._room.blocked) for batch in batches)
+        label = printable(", ".join(file.name or str(file) for file in files))[:_LABEL_LENGTH]
+        async with self.importing(label, report, dry_run) as intake, aclosing(_ahead(screened)) as ready:
+            async for items in ready:
+                await self.admit(items, intake, report)
+                if progress:
+                    await progress(report)
+                if report.skipped[gate.FULL]:
+                    break
+        return report
+
+    async def listed(self) -> list[Import]:
+        async with self._database.read() as connection:
+            return await imports.every(connection, self._room.id)
+
+    @asynccontextmanager
+    async def importing(
+        self, label: str, report: Report, dry_run: bool = False
+    ) -> AsyncIterator[gate.Intake]:
+        """Brackets one import. If it is interrupted, the next of the same label continues it."""
+        intake = self._services.intake()
+        intake.dry_run = dry_run
+        if dry_run:
+            yield intake
+            return
+        intake.import_id = await self.begin(label)
+        try:
+            yield intake
+        except Exception:
+            with suppress(StorageError):
+                await self.end(intake.import_id, imports.STOPPED)
+            raise
+        full = report.skipped[gate.FULL]
+        if full:
+            report.note(f"The room is full at {intake.quota:,} messages; the rest was not read.")
+        if await self.end(intake.import_id, imports.STOPPED if full else imports.DONE):
+            report.import_id = intake.import_id
+        await self.prepare()
+
+    async def begin(self, label: str) -> int:
+        async with self._database.write() as connection:
+            await rooms.lock(connection, [self._room.id])
+            return await imports.begin(connection, self._room.id, label, self._services.now())
+
+    async def end(self, import_id: int, how: str) -> bool:
+        async with self._database.write() as connection:
+            return await imports.end(connection, self._room.id, import_id, how)
+
+    async def prepare(self) -> None:
+        """Compile the room's chain now, rather than at its next reply."""
+        async with self._database.read() as connection:
+            pool = await rooms.pool(connection, self._room.id)
+        for room in pool:
+            if room.id == self._room.id:
+                await self._services.models.prepare(speaking_pool(room, pool), Layout.of(room.settings))
+
+    async def admit(self, items: Sequence[Record | Skip], intake: gate.Intake, report: Report) -> None:
+        """Pass screened records through the gate, and count what becomes of them."""
+        report.skipped.update(item.reason for item in items if isinstance(item, Skip))
+        records = [item for item in items if isinstance(item, Record)]
+        said = [(self._room.id, record) for record in records if record.sources is None]
+        async with self._database.write() as connection:
+            reasons = await gate.admit(connection, said, intake) if said else []
+            for turn in records if len(said) < len(records) and not intake.dry_run else ():
+                if turn.sources is not None:
+                    await gate.restore_reply(connection, self._room.id, turn, intake)
+        report.learned += reasons.count(None)
+        report.skipped.update(filter(None, reasons))
+        report.sample(record for (_, record), why in zip(said, reasons, strict=True) if not why)
+
+    async def cursor(self) -> Any:
+        """Where the last reading of the room's history stopped."""
+        async with self._database.read() as connection:
+            return await state.get(connection, imports.history_cursor(self._room.id))
+
+    async def move_cursor(self, cursor: object) -> None:
+        async with self._database.write() as connection:
+            await state.put(connection, imports.history_cursor(self._room.id), cursor)
+
+    async def save(self, file: IO[bytes], name: str) -> int:
+        """Write the room's own messages and its settings. Returns how many messages."""
+        writer = SaveWriter(file, name)
+        for ids in chunks(await self._spoken_order()):
+            async with self._database.read() as connection:
+                found = await messages.records(connection, messages.with_ids(ids.tolist()))
+                records = [found[id_] for id_ in ids.tolist() if id_ in found]
+                before = {r.previous for r in records if r.previous} - {r.id for r in records}
+                turns = await messages.bot_turns(connection, self._room.id, before)
+            await asyncio.to_thread(writer.write, records, turns)
+        return await asyncio.to_thread(writer.finish, self._room.settings)
+
+    async def _spoken_order(self) -> Any:
+        pages = [
+            np.array([tuple(row) for row in rows], np.int64)
+            async for rows in messages.pages(self._database, messages.ages(self._room.id))
+        ]
+
+        def order() -> Any:
+            ids, times = np.concatenate([np.empty((0, 2), np.int64), *pages]).T
+            return ids[times.argsort(kind="stable")]
+
+        return await asyncio.to_thread(order)
+
+
+def speaking_pool(room: rooms.Room, pool: list[rooms.Room]) -> list[rooms.Room]:
+    """The parrot quotes, so it never draws on another room."""
+    return [room] if room.settings.style == "parrot" else pool
+
+
+async def _ahead(batches: Iterator[Batch]) -> AsyncGenerator[Batch, None]:
+    """Produce each batch in a thread, while the one before it is being stored."""
+    upcoming = asyncio.ensure_future(asyncio.to_thread(next, batches, None))
+    try:
+        while (batch := await asyncio.shield(upcoming)) is not None:
+            upcoming = asyncio.ensure_future(asyncio.to_thread(next, batches, None))
+            yield batch
+    finally:
+        await asyncio.gather(upcoming, return_exceptions=True)

@@ -1,0 +1,122 @@
+"""The operator's configuration, from BURBLE_* variables, .env and burble.toml."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import platformdirs
+from pydantic import BaseModel, BeforeValidator, Field, SecretStr, ValidationError, create_model, field_validator
+from pydantic_settings import (
+    BaseSettings,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+    TomlConfigSettingsSource,
+)
+
+from burble.errors import ConfigError
+
+CONFIG_FILE = Path("burble.toml")
+_PREFIX, _NESTING = "BURBLE_", "__"
+M = TypeVar("M", bound=BaseModel)
+T = TypeVar("T")
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return [part.strip() for part in value.split(",") if part.strip()]
+    return value
+
+
+# A list that an environment variable can spell as "a,b".
+CommaSeparated = Annotated[list[T], BeforeValidator(_split)]
+
+
+class Config(BaseSettings):
+    """Sections such as [discord] or [plugins.dice] are checked by whoever owns them."""
+
+    model_config = SettingsConfigDict(
+        env_prefix=_PREFIX,
+        env_nested_delimiter=_NESTING,
+        env_file=".env",
+        env_ignore_empty=True,
+        enable_decoding=False,
+        toml_file=CONFIG_FILE,
+        extra="ignore",
+        hide_input_in_errors=True,
+    )
+
+    data_dir: Path = Field(default_factory=lambda: platformdirs.user_data_path("burble"))
+    database_url: SecretStr | None = None
+    memory_budget_mb: int = Field(512, ge=1)
+    room_quota: int = Field(5_000_000, ge=1)
+    upload_limit_mb: int = Field(100, ge=1)
+    handler_timeout: float = Field(30, gt=0)
+    replies_per_minute: int = Field(20, ge=1)
+    privacy_policy: str | None = None
+    plugin_files: CommaSeparated[Path] = []
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    log_format: Literal["text", "json"] = "text"
+    monitor_port: int | None = Field(None, ge=1, le=65535)
+    monitor_host: str = "127.0.0.1"
+    plugins: dict[str, dict[str, Any]] = Field({}, repr=False)
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return init_settings, env_settings, dotenv_settings, TomlConfigSettingsSource(settings_cls)
+
+    @field_validator("log_level", "log_format", mode="before")
+    @classmethod
+    def _lower(cls, value: object) -> object:
+        return str(value).lower()
+
+    @field_validator("data_dir")
+    @classmethod
+    def _absolute(cls, value: Path) -> Path:
+        return value.expanduser().absolute()
+
+
+def load_config() -> Config:
+    return _loaded(Config)
+
+
+def load_sections(names: list[str]) -> dict[str, dict[str, Any]]:
+    """The configured sections among these, and an error for a key that nobody owns."""
+    fields: dict[str, Any] = dict.fromkeys(names, (dict[str, Any], {}))
+    config = _loaded(create_model("Sections", __base__=Config, **fields))
+    if unknown := TomlConfigSettingsSource(Config)().keys() - type(config).model_fields.keys():
+        raise ConfigError(f"{CONFIG_FILE} has an unknown setting or section: {min(unknown)}.")
+    return {name: section for name in names if (section := getattr(config, name))}
+
+
+def validated(model: type[M], values: dict[str, Any], *section: str) -> M:
+    """Check one section against its owner's model."""
+    try:
+        return model.model_validate(values)
+    except ValidationError as error:
+        raise _naming_the_field(error, section) from None
+
+
+def _loaded(model: type[M]) -> M:
+    try:
+        return model()
+    except ValidationError as error:
+        raise _naming_the_field(error, ()) from None
+    except (tomllib.TOMLDecodeError, SettingsError, UnicodeError, OSError) as error:
+        cause = "it is not UTF-8" if isinstance(error, UnicodeError) else error
+        raise ConfigError(f"Cannot read {CONFIG_FILE} or .env: {cause}.") from None
+
+
+def _naming_the_field(error: ValidationError, section: tuple[str, ...]) -> ConfigError:
+    problem = error.errors(include_input=False)[0]
+    path = [*section, *(part for part in problem["loc"] if isinstance(part, str))]
+    variable = _PREFIX + _NESTING.join(path).upper()
+    cause = problem["msg"].removeprefix("Value error, ")
+    return ConfigError(f"Bad setting {'.'.join(path)} ({variable}): {cause}.")

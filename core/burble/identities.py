@@ -1,0 +1,45 @@
+"""How rooms and people are named."""
+
+import re
+from dataclasses import dataclass
+
+from burble.errors import UserError
+
+_ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
+
+
+@dataclass(frozen=True)
+class Place:
+    """A room as its platform sees it. A bare `room` without a platform is a local one."""
+
+    room: str  # such as discord:1234, matrix:!abc:example.org or default
+    account: str | None = None  # the bot's own id there
+    server: str | None = None  # what the room belongs to, such as a Discord server
+    public: bool = False  # whether anyone may read it: not private, encrypted or age-restricted
+
+    def facts(self) -> dict[str, object]:
+        return {"account": self.account, "server": self.server, "public": self.public}
+
+
+def platform_of(name: str) -> str | None:
+    platform, colon, _ = name.partition(":")
+    return platform if colon else None
+
+
+def check_room_name(name: str) -> None:
+    if not _ROOM_NAME(name):
+        raise UserError("A room's name has 1 to 280 printable characters.")
+
+
+def full_name(author: str) -> str:
+    """An author with its platform, where a file gave only the platform's own id."""
+    if author.startswith("@") and ":" in author:
+        return f"matrix:{author}"
+    return f"discord:{author}" if author.isdigit() and len(author) >= 17 else author
+
+
+def spellings(author: str) -> set[str]:
+    """The ways in which one person's messages may be signed."""
+    full = full_name(author)
+    bare = full.partition(":")[2]
+    return {author, full, bare} if full_name(bare) == full else {author, full}

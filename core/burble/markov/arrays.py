@@ -1,0 +1,96 @@
+"""The array shapes that the model is built from."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array: TypeAlias = NDArray[Any]
+
+
+class Column:
+    """An array that grows at its end in amortised constant time."""
+
+    def __init__(self, values: ArrayLike, dtype: DTypeLike) -> None:
+        self._buffer = self.values = np.asarray(values, dtype)
+
+    def extend(self, values: ArrayLike) -> None:
+        added = np.asarray(values, self._buffer.dtype)
+        size, needed = len(self.values), len(self.values) + len(added)
+        if needed > len(self._buffer):
+            self._buffer = np.empty(needed + needed // 4, self._buffer.dtype)
+            self._buffer[:size] = self.values
+        self._buffer[size:needed] = added
+        self.values = self._buffer[:needed]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A multimap in three arrays: `values[bounds[i]:bounds[i + 1]]` belong to `keys[i]`."""
+
+    keys: Array
+    bounds: Array
+    values: Array
+
+    @classmethod
+    def of_sorted(cls, keys: Array, values: Array) -> Self:
+        firsts = run_starts(keys)
+        return cls(keys[firsts], np.append(firsts, len(keys)).astype(np.uint32), values)
+
+    def spans(self, keys: Array) -> tuple[Array, Array]:
+        """Where the values of each key start and stop."""
+        keys = keys.astype(self.keys.dtype, copy=False)
+        if not len(self.keys):
+            return np.zeros(len(keys), np.int64), np.zeros(len(keys), np.int64)
+        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        starts = self.bounds[slots].astype(np.int64)
+        return starts, np.where(self.keys[slots] == keys, self.bounds[slots + 1], starts)
+
+    def counts(self, keys: Array) -> Array:
+        starts, stops = self.spans(keys)
+        counts: Array = stops - starts
+        return counts
+
+    def without(self, slots: Array) -> Self:
+        """A copy that lacks the values at some slots, which are sorted. Groups may fall empty."""
+        lost = np.bincount(self.bounds.searchsorted(slots, "right"), minlength=len(self.bounds))
+        bounds = (self.bounds - lost.cumsum()).astype(np.uint32)
+        return type(self)(self.keys, bounds, np.delete(self.values, slots))
+
+    @property
+    def nbytes(self) -> int:
+        return self.keys.nbytes + self.bounds.nbytes + self.values.nbytes
+
+
+def run_starts(values: Array) -> Array:
+    """The index at which each run of equal values begins."""
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return np.flatnonzero(changes)
+
+
+def unroll(starts: Array, stops: Array) -> tuple[Array, Array]:
+    """Every index in each range, and the number of the range that it is in."""
+    lengths = stops.astype(np.int64) - starts
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return np.arange(len(owners)) + (stops - lengths.cumsum())[owners], owners
+
+
+def pack(high: Array, low: Array) -> Array:
+    """Pairs of 32-bit numbers as single numbers that sort the same way."""
+    packed = high.astype(np.uint64)
+    packed <<= np.uint64(32)
+    packed |= low.astype(np.uint32, copy=False)
+    return packed
+
+
+def unpack(packed: Array) -> tuple[Array, Array]:
+    return (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)
+
+
+def distinct(values: Array) -> Array:
+    """The distinct values, in order. Sorts its argument in place."""
+    values.sort()
+    found: Array = values[run_starts(values)]
+    return found

@@ -1,0 +1,148 @@
+"""Everything that is derived from a room's messages, kept current as they come and go."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from burble.markov.arrays import Array, Column
+from burble.markov.chain import Chain, Index
+from burble.markov.corpus import Corpus
+from burble.markov.quotes import Quotes
+from burble.markov.topics import Topics
+from burble.settings import RoomSettings
+from burble.text.tokens import TURN, split_characters, split_words
+
+PARROT_CONTEXT = 6
+PARROT_TURNS = PARROT_CONTEXT // 2  # the shortest turn is a character and a marker
+_SMALL_LEVEL = 200  # messages that take next to no time to sort again
+_LEVEL_RATIO = 12
+_OVERHEAD = 12_000  # bytes of Python objects in an empty model
+
+
+class Layout(NamedTuple):
+    """The settings that decide how a model is built."""
+
+    unit: str  # "word", "character" or "parrot"
+    fold_case: bool
+    depth: int
+
+    @classmethod
+    def of(cls, settings: RoomSettings) -> Self:
+        if settings.style == "parrot":
+            return cls("parrot", False, PARROT_CONTEXT + 1)
+        return cls(settings.unit, settings.case != "exact", settings.order + 1)
+
+
+# An id above 0, the text, the id that it answered, then for the parrot the turns before it,
+# latest first, with None where the conversation began.
+Row = Sequence[int | str | None]
+
+
+def parrot_context(turns: Sequence[str]) -> list[str]:
+    """The last characters of a conversation, with a marker after each turn."""
+    stream = [TURN] * PARROT_CONTEXT
+    for turn in turns[-PARROT_TURNS:]:
+        stream += [*split_characters(turn), TURN]
+    return stream[-PARROT_CONTEXT:]
+
+
+class Model:
+    """Indexes are kept in a few levels of falling size, so learning re-sorts only the newest."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.ids = Column([], np.int64)
+        self.alive = Column([], bool)
+        self.words = Corpus(layout.fold_case)
+        self.chain = Chain(
+            self.words if layout.unit == "word" else Corpus(layout.fold_case), layout.depth
+        )
+        self.quotes = Quotes(self.words)
+        self.size = 0
+        self._parents = Column([], np.int64)
+        self._topics = Topics(self.words)
+        self._levels: list[int] = []  # the first message of each level
+        self._indexed = 0
+
+    def add(self, rows: Sequence[Row]) -> None:
+        if not rows:
+            return
+        ids, texts, parents, *_ = zip(*rows, strict=True)
+        self.ids.extend(ids)
+        self._parents.extend([parent or 0 for parent in parents])
+        self.alive.extend(np.ones(len(rows), bool))
+        self.size += len(rows)
+        self.words.append(map(split_words, texts))
+        if self.layout.unit == "character":
+            self.chain.corpus.append(map(split_characters, texts))
+        elif self.layout.unit == "parrot":
+            self.chain.corpus.append(map(_with_lead_in, rows))
+
+    def remove(self, ids: Collection[int]) -> None:
+        """Forget messages. A parrot's model must be built anew: later turns quote their ends."""
+        gone = np.flatnonzero(np.isin(self.ids.values, list(ids)) & self.alive.values)
+        self.alive.values[gone] = False
+        self.size -= len(gone)
+        self.chain.drop(gone)
+
+    def index(self) -> None:
+        """Make everything that was added reachable."""
+        count, first = len(self.ids.values), self._indexed
+        if first == count:
+            return
+        while self._levels:
+            if first - self._levels[-1] > max(_SMALL_LEVEL, _LEVEL_RATIO * (count - first)):
+                break
+            first = self._levels.pop()
+        level = len(self._levels)
+        self._levels.append(first)
+        self._topics.invalidate(level)
+        self.chain.reindex(level, first, self.alive.values)
+        self.quotes.reindex(level, first)
+        self._indexed = count
+
+    @property
+    def topics(self) -> Topics:
+        self._topics.complete(self._levels, self._parents.values)
+        return self._topics
+
+    def sources(self, path: Sequence[int]) -> tuple[int, ...]:
+        """The ids of the messages that a path passes through."""
+        return tuple(dict.fromkeys(self.ids.values[self.chain.corpus.messages_at(path)].tolist()))
+
+    @property
+    def nbytes(self) -> int:
+        parts = [*self._corpora().values(), self._topics, *self.quotes.tables]
+        parts += [self.ids.values, self._parents.values, *(i.pairs for i in self.chain.indexes)]
+        return _OVERHEAD + sum(part.nbytes for part in parts)
+
+    def dump(self) -> dict[str, Array]:
+        """What is slow to derive, from a model that was indexed once and has forgotten nothing."""
+        [index], [quotes] = self.chain.indexes, self.quotes.tables
+        arrays = {"ids": self.ids.values, "parents": self._parents.values}
+        arrays |= {"positions": index.pairs.values, "quotes": quotes}
+        for prefix, corpus in self._corpora().items():
+            arrays |= {prefix + name: values for name, values in corpus.dump().items()}
+        return arrays
+
+    def restore(self, arrays: Mapping[str, Array]) -> None:
+        for prefix, corpus in self._corpora().items():
+            corpus.restore({name.removeprefix(prefix): values for name, values in arrays.items()})
+        self.size = self._indexed = len(arrays["ids"])
+        self.ids = Column(arrays["ids"], np.int64)
+        self.alive = Column(np.ones(self.size), bool)
+        self._parents = Column(arrays["parents"], np.int64)
+        self._levels = [0]
+        self.chain.indexes = [Index.of(self.chain.corpus.keys.values, arrays["positions"])]
+        self.quotes.tables = [arrays["quotes"]]
+
+    def _corpora(self) -> dict[str, Corpus]:
+        letters = {} if self.chain.corpus is self.words else {"letters.": self.chain.corpus}
+        return {"words.": self.words, **letters}
+
+
+def _with_lead_in(row: Row) -> list[str]:
+    _, text, _, *earlier = row
+    turns = [str(turn) for turn in reversed(earlier) if turn is not None]
+    return [*parrot_context(turns), *split_characters(str(text)), TURN]

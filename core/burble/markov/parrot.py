@@ -1,0 +1,30 @@
+"""The parrot style: the next character, from the last six of the conversation."""
+
+from collections.abc import Sequence
+from random import Random
+
+from burble.markov.corpus import BOUNDARY
+from burble.markov.model import PARROT_CONTEXT, Model, parrot_context
+from burble.text.tokens import TURN
+
+
+def next_turn(model: Model, turns: Sequence[str], rng: Random, longest: int) -> list[int]:
+    """The path of what follows these turns. Empty if they are unknown or it runs too long."""
+    chain, vocabulary = model.chain, model.chain.corpus.vocabulary
+    spelled = parrot_context(turns)
+    if not all(character in vocabulary for character in spelled):
+        return []
+    context, path = [vocabulary[character] for character in spelled], list[int]()
+    while len(path) <= longest:
+        # A context at the very end of a learned turn has no successor there.
+        successors = [k for k in chain.neighbours(context, PARROT_CONTEXT).tolist() if k != BOUNDARY]
+        if not successors:
+            break
+        context.append(rng.choice(successors))
+        position = chain.pick(context, rng)
+        assert position is not None
+        path.append(position + PARROT_CONTEXT)
+        if context[-1] == vocabulary[TURN]:
+            return path
+        del context[0]
+    return []

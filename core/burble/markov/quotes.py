@@ -1,0 +1,83 @@
+"""The copy guard: fingerprints of everything that is too long to repeat.
+
+A word counts two and a piece of an unspaced script one, so the limits are a whole message of 6
+words or about 12 such characters, and a run of 13 words or about 26 characters.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from burble.markov.arrays import Array, distinct
+from burble.markov.corpus import BOUNDARY, Corpus
+
+_WHOLE_MESSAGE = 12
+_RUN = 26
+_BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
+_INVERSE = pow(_BASE, -1, 1 << 64)
+_CHUNK = 8192  # messages fingerprinted at a time, to bound the temporaries
+
+
+class Quotes:
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus = corpus
+        self.tables: list[Array] = []
+
+    def reindex(self, level: int, first: int) -> None:
+        """Replace the tables from `level` on with one over the messages from `first` on."""
+        starts = self._corpus.starts.values
+        chunks = (starts[n : n + _CHUNK + 1] for n in range(first, len(starts) - 1, _CHUNK))
+        self.tables[level:] = [distinct(np.concatenate([*map(self._quotable, chunks)]))]
+
+    def found_in(self, terms: Array) -> bool:
+        """Whether any stretch of these terms is something that may not be repeated."""
+        if len(terms) < _WHOLE_MESSAGE // 2:
+            return False
+        prints = _fingerprints(terms, *_all_stretches(len(terms)))
+        return any(
+            len(table) and (table.take(table.searchsorted(prints), mode="clip") == prints).any()
+            for table in self.tables
+        )
+
+    def _quotable(self, boundaries: Array) -> Array:
+        span = slice(int(boundaries[0]), int(boundaries[-1]) + 1)
+        tokens = self._corpus.tokens.values[span]
+        glued = np.frombuffer(self._corpus.vocabulary.glued, np.uint8)[tokens]
+        widths = np.where(tokens == BOUNDARY, 0, 2 - glued)
+        before = np.concatenate([[0], widths.cumsum(dtype=np.int64)])
+        edges = (boundaries - boundaries[0]).astype(np.int64)
+        firsts, stops = edges[:-1] + 1, edges[1:]
+        size = before[stops] - before[firsts]
+        whole = (size >= _WHOLE_MESSAGE) & (size < _RUN)
+
+        stop_of = np.repeat(stops, np.diff(edges))
+        runs = np.flatnonzero((before[stop_of] - before[:-2] >= _RUN) & (widths[:-1] > 0))
+        return _fingerprints(
+            self._corpus.terms_at(span),
+            np.concatenate([firsts[whole], runs]),
+            np.concatenate([stops[whole], before.searchsorted(before[runs] + _RUN)]),
+            _powers(len(tokens)),
+        )
+
+
+def _fingerprints(terms: Array, starts: Array, stops: Array, powers: tuple[Array, Array]) -> Array:
+    """A polynomial hash of each `terms[start:stop]` that does not depend on where it stands."""
+    rising, falling = powers
+    sums = np.zeros(len(terms) + 1, np.uint64)
+    np.add.accumulate(terms * rising, out=sums[1:])
+    prints: Array = (sums[stops] - sums[starts]) * falling[starts]
+    return prints
+
+
+def _powers(count: int) -> tuple[Array, Array]:
+    return (
+        np.full(count, _BASE, np.uint64).cumprod(),
+        np.full(count, _INVERSE, np.uint64).cumprod(),
+    )
+
+
+@cache
+def _all_stretches(count: int) -> tuple[Array, Array, tuple[Array, Array]]:
+    starts, stops = np.triu_indices(count + 1, _WHOLE_MESSAGE // 2)
+    short = stops - starts <= _RUN
+    return starts[short], stops[short], _powers(count)

@@ -1,0 +1,122 @@
+"""Turns walks into sentences that may be said, in the style that a room has chosen."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from random import Random
+
+import numpy as np
+
+from burble.markov import chat, parrot
+from burble.markov.model import Model
+from burble.markov.subject import Subject
+from burble.markov.walk import Walker
+from burble.settings import RoomSettings
+from burble.text.balance import balance
+from burble.text.cleaning import is_safe_to_say
+from burble.text.tokens import join_characters, join_words, terms_of
+
+LONGEST_SENTENCE = 600  # characters
+LONGEST_QUOTE = 1800  # the parrot's turns; Discord takes 2000
+_LONGEST_WALK = {"word": 80, "character": 400}
+_TRIES = 30  # at each order
+_PHRASE_WORDS = 5  # below the copy guard's limit
+
+
+@dataclass(frozen=True)
+class Utterance:
+    text: str
+    sources: tuple[int, ...]  # ids of the messages that it was made from
+
+
+class Speaker:
+    """Speaks from a model. `forbidden` vetoes a finished text."""
+
+    def __init__(
+        self,
+        model: Model,
+        settings: RoomSettings,
+        rng: Random,
+        forbidden: Callable[[str], bool] = lambda _: False,
+    ) -> None:
+        model.index()
+        self._model, self._settings, self._rng, self._forbidden = model, settings, rng, forbidden
+        longest = _LONGEST_WALK[settings.unit]
+        self._walker = Walker(
+            model.chain, rng, settings.order, settings.weighting == "equal", longest
+        )
+
+    def speak(self, topic: str = "") -> Utterance | None:
+        """A sentence from the start, or one about a topic."""
+        if self._settings.style == "parrot":
+            return self._parrot([topic] if topic else [])
+        return self._first_fit(self._paths(topic, ()), topic, ())
+
+    def reply(
+        self, prompt: str, earlier: Sequence[str] = (), recent: Collection[str] = ()
+    ) -> Utterance | None:
+        """An answer to a prompt, given the turns before it and the bot's recent replies."""
+        if self._settings.style == "parrot":
+            return self._parrot([*earlier, prompt])
+        if self._settings.style == "babble":
+            return self._first_fit(self._paths("", ()), prompt, ())
+        avoid = {text.lower() for text in (*recent, *earlier)}
+        return self._first_fit(self._paths(prompt, earlier), prompt, avoid)
+
+    def _paths(self, prompt: str, earlier: Sequence[str]) -> Iterator[list[int]]:
+        """Ever humbler attempts: on the subject, on anything, then mere phrases."""
+        if not self._model.size:
+            return
+        if subject := prompt and Subject.find(self._model, prompt, earlier):
+            for walker in self._backing_off():
+                yield from chat.candidates(self._model, walker, subject, prompt)
+        for walker in self._backing_off():
+            yield from filter(None, (walker.from_start() for _ in range(_TRIES)))
+        yield from filter(None, (self._phrase() for _ in range(_TRIES)))
+
+    def _backing_off(self) -> Iterator[Walker]:
+        yield self._walker
+        for order in range(self._walker.order - 1, 0, -1):
+            yield replace(self._walker, order=order)
+
+    def _phrase(self) -> list[int]:
+        """A few consecutive words of one message."""
+        corpus = self._model.chain.corpus
+        message = self._rng.choice(np.flatnonzero(self._model.alive.values).data)
+        first, stop = corpus.starts.values[message : message + 2].tolist()
+        if self._settings.unit == "word":
+            edges: Sequence[int] = range(first, stop)
+        else:
+            spelled = enumerate(corpus.spell(range(first, stop)), first)
+            edges = [first, *(p - 1 for p, character in spelled if character == " "), stop - 1]
+        start = self._rng.randrange(max(1, len(edges) - 2))
+        end = min(start + self._rng.randint(2, _PHRASE_WORDS), len(edges) - 1)
+        return list(range(edges[start] + 1, edges[end] + 1))
+
+    def _first_fit(
+        self, paths: Iterable[list[int]], prompt: str, avoid: Collection[str]
+    ) -> Utterance | None:
+        model, asked = self._model, set(terms_of(prompt))
+        in_words = self._settings.unit == "word"
+        for path in paths:
+            text = (join_words if in_words else join_characters)(model.chain.corpus.spell(path))
+            if in_words and text.isascii():
+                terms = model.words.terms_at(np.array(path))
+            else:  # joining may have merged tokens into other words
+                terms = np.array(terms_of(text), np.uint32)
+            if (asked and asked.issuperset(terms.tolist())) or model.quotes.found_in(terms):
+                continue
+            text = balance(text.lower() if self._settings.case == "lower" else text)
+            if text.lower() not in avoid and self._may_say(text, LONGEST_SENTENCE):
+                return Utterance(text, model.sources(path))
+        return None
+
+    def _parrot(self, turns: Sequence[str]) -> Utterance | None:
+        for _ in range(_TRIES):
+            path = parrot.next_turn(self._model, turns, self._rng, LONGEST_QUOTE)
+            text = join_characters(self._model.chain.corpus.spell(path))
+            if self._may_say(text, LONGEST_QUOTE):
+                return Utterance(text, self._model.sources(path))
+        return None
+
+    def _may_say(self, text: str, longest: int) -> bool:
+        return 0 < len(text) <= longest and is_safe_to_say(text) and not self._forbidden(text)

@@ -1,0 +1,129 @@
+"""What a prompt is about, judged by what the room said in and after similar messages."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from burble.markov.arrays import Array, distinct, pack, run_starts, unpack, unroll
+from burble.markov.model import Model
+from burble.text.tokens import terms_of
+
+# These caps keep the cost of a reply nearly the same in a room of any size.
+_SEARCH_TERMS = 10
+_MESSAGES_PER_TERM = 3000
+_SHORTLIST = 200
+_NEIGHBOURS = 48
+_ANSWERS_EACH = 3
+
+_EARLIER_TURNS = 3
+_EARLIER_NORM = 4.0  # the last turn weighs as much as one middling word, older ones less
+_NEIGHBOUR_SHARE = 0.5  # a similar message counts half as much as an answer to it
+_PROMPT_SHARE = 2.0  # the prompt's own words, against what the room adds
+_OWN_SUPPORT = 0.8  # discounts a word's best message, so that words of one message fade
+_LENGTH_DAMPING = 30  # keeps very short messages from winning on a single word
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A sparse vector over terms, which are sorted."""
+
+    terms: Array
+    values: Array
+
+    def of(self, terms: Array) -> Array:
+        slots = np.minimum(self.terms.searchsorted(terms), len(self.terms) - 1)
+        return np.where(self.terms[slots] == terms, self.values[slots], 0)
+
+
+@dataclass(frozen=True)
+class Subject:
+    weights: Weights
+    messages: Array  # what was said on the subject
+    closeness: Array  # how much each of those counts
+
+    @classmethod
+    def find(cls, model: Model, prompt: str, earlier: Sequence[str]) -> Self | None:
+        """None if the room knows none of the words."""
+        query = _query(model, prompt, earlier)
+        shortlist = _shortlist(model, query)
+        if not len(shortlist):
+            return None
+        similarity = cosines(model, query, *_bags(model, shortlist))
+        nearest = _best(similarity, _NEIGHBOURS)
+        neighbours, similarity = shortlist[nearest], (similarity[nearest] / similarity.max()) ** 2
+        answers, answered = model.topics.answering(model.ids.values[neighbours], _ANSWERS_EACH)
+        messages = np.concatenate([neighbours, answers])
+        closeness = np.concatenate([similarity * _NEIGHBOUR_SHARE, similarity[answered]])
+        alive = model.alive.values[messages]
+        messages, closeness = messages[alive], closeness[alive]
+        return cls(_shared_words(model, query, messages, closeness), messages, closeness)
+
+
+def bags(terms: Array, owners: Array) -> tuple[Array, Array]:
+    """The distinct pairs of a term and the text that holds it."""
+    return unpack(distinct(pack(terms, owners)))
+
+
+def cosines(model: Model, weights: Weights, terms: Array, owners: Array) -> Array:
+    """How close each bag of terms is to a vector, with rare terms counting most."""
+    rarity = _rarity(model, terms)
+    lengths = np.sqrt(np.bincount(owners, rarity**2) + _LENGTH_DAMPING)
+    return np.bincount(owners, weights.of(terms) * rarity) / lengths
+
+
+def _rarity(model: Model, terms: Array) -> Array:
+    rarity: Array = np.log((len(model.ids.values) + 1) / (model.topics.frequency(terms) + 0.5))
+    return rarity
+
+
+def _query(model: Model, prompt: str, earlier: Sequence[str]) -> Weights:
+    known, weights = [], []
+    for age, turn in enumerate([prompt, *reversed(earlier[-_EARLIER_TURNS:])]):
+        terms = distinct(np.array(terms_of(turn), np.uint32))
+        terms = terms[model.topics.frequency(terms) > 0]
+        rarity = _rarity(model, terms)
+        if age:
+            rarity = rarity * min(0.4, _EARLIER_NORM / _norm(rarity)) / age
+        known.append(terms)
+        weights.append(rarity)
+    terms, slots = np.unique(np.concatenate(known), return_inverse=True)
+    return Weights(terms, np.bincount(slots, np.concatenate(weights)))
+
+
+def _shortlist(model: Model, query: Weights) -> Array:
+    """Living messages that share the most, and the rarest, of the query's terms."""
+    rarest = _best(query.values, _SEARCH_TERMS)
+    hits, term = unpack(np.sort(pack(*model.topics.using(query.terms[rarest], _MESSAGES_PER_TERM))))
+    alive = model.alive.values[hits]
+    hits, term = hits[alive], term[alive]
+    firsts = run_starts(hits)
+    messages = hits[firsts].astype(np.int64)
+    starts, stops = model.words.spans(messages)
+    overlap = np.add.reduceat(query.values[rarest][term] ** 2, firsts)
+    shortlist: Array = messages[_best(overlap / (stops - starts + 8) ** 0.4, _SHORTLIST)]
+    return shortlist
+
+
+def _shared_words(model: Model, query: Weights, messages: Array, closeness: Array) -> Weights:
+    bag, owners = _bags(model, messages)
+    firsts = run_starts(bag)
+    terms, support = bag[firsts], closeness[owners]
+    support = np.add.reduceat(support, firsts) - _OWN_SUPPORT * np.maximum.reduceat(support, firsts)
+    weights = support * _rarity(model, terms)
+    weights = weights / _norm(weights) + _PROMPT_SHARE * query.of(terms) / _norm(query.values)
+    return Weights(terms, weights / _norm(weights))
+
+
+def _bags(model: Model, messages: Array) -> tuple[Array, Array]:
+    positions, owners = unroll(*model.words.spans(messages))
+    return bags(model.words.terms_at(positions), owners)
+
+
+def _best(scores: Array, most: int) -> Array:
+    return np.argpartition(-scores, most)[:most] if len(scores) > most else np.arange(len(scores))
+
+
+def _norm(vector: Array) -> float:
+    return float(np.sqrt((vector * vector).sum())) or 1.0

@@ -1,0 +1,67 @@
+"""What a Matrix event says, whether it comes from a homeserver or from an export."""
+
+import re
+from typing import Any
+
+from burble.records import Record, Skip
+
+_REPLY_FALLBACK = re.compile(r"\A(?:>.*\n)+\n?")
+# Clients put a spoiler's words into the plain body, and mark them only in the HTML one.
+_SPOILER = "data-mx-spoiler"
+
+
+def field(value: object, *path: str) -> Any:
+    """A nested value, or None. Members can send any JSON at all."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def text_field(value: object, *path: str) -> str | None:
+    found = field(value, *path)
+    return found if isinstance(found, str) else None
+
+
+def edited_event(event: object) -> str | None:
+    """The id of the message that this event replaces."""
+    relation = field(event, "content", "m.relates_to")
+    return text_field(relation, "event_id") if field(relation, "rel_type") == "m.replace" else None
+
+
+def answered_event(event: object) -> str | None:
+    relation = field(event, "content", "m.relates_to")
+    if field(relation, "is_falling_back") is True:  # only a thread's link to its latest event
+        return None
+    return text_field(relation, "m.in_reply_to", "event_id")
+
+
+def body(event: object) -> str:
+    """The words of a message, or the new words of an edit, without the quote of a reply."""
+    content = field(event, "content", *(["m.new_content"] if edited_event(event) else []))
+    text = text_field(content, "body") or ""
+    if field(content, "m.relates_to", "m.in_reply_to") or text.startswith("> <@"):
+        text = _REPLY_FALLBACK.sub("", text)
+    hidden = _SPOILER in (text_field(content, "formatted_body") or "")
+    return f"||{text.replace('|', ' ')}||" if hidden else text
+
+
+def speech(event: object) -> Record | Skip:
+    """The event as something that a person said, or the reason that it is not."""
+    kind, content = field(event, "type"), field(event, "content")
+    if kind not in ("m.room.message", "m.room.encrypted"):
+        return Skip("system notices")
+    if not content:
+        return Skip("deleted")
+    if kind == "m.room.encrypted" or field(content, "msgtype") == "m.bad.encrypted":
+        return Skip("that could not be decrypted")
+    if field(content, "msgtype") != "m.text":
+        reasons = {"m.notice": "from bots", "m.emote": "actions"}
+        return Skip(reasons.get(text_field(content, "msgtype") or "", "media"))
+    sender, stamp = text_field(event, "sender"), field(event, "origin_server_ts")
+    return Record(
+        body(event),
+        text_field(event, "event_id"),
+        sender and f"matrix:{sender}",
+        time=stamp // 1000 if isinstance(stamp, int) and 0 <= stamp < 1 << 47 else None,
+        reply_to=answered_event(event),
+    )

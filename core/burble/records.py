@@ -1,0 +1,90 @@
+"""A message on its way to being learned, and the account of what became of many."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from itertools import islice
+from secrets import token_urlsafe
+
+import msgspec
+
+CONVERSATION_GAP = 30 * 60  # seconds of quiet after which a turn follows nothing
+_PROBLEMS_KEPT = 20
+_SAMPLES_KEPT = 5
+
+
+class Record(msgspec.Struct, gc=False):
+    """One thing that somebody said. Only `text` is required."""
+
+    text: str
+    id: str | None = None
+    author: str | None = None  # such as discord:1234, matrix:@ann:example.org or a plain name
+    name: str | None = None  # how a file spells the author, if that differs
+    time: int | None = None  # seconds since 1970
+    reply_to: str | None = None  # the id of the message that it answers
+    previous: str | None = None  # the id of the turn before it
+    addressee: str | None = None  # an author whose latest message it answers
+    sources: tuple[str, ...] | None = None  # only on the bot's own turns: ids it was made from
+
+
+def new_id() -> str:
+    return "+" + token_urlsafe(9)
+
+
+def is_row_number(id_: str | None) -> bool:
+    """Whether an id is of the kind that unrelated files also use."""
+    return id_ is not None and len(id_) < 10 and id_.isdigit()
+
+
+def is_namesake(record: Record, known: Record) -> bool:
+    """Whether a record shares only its row number with a known message."""
+    same_origin = (record.author, record.time) == (known.author, known.time)
+    return is_row_number(record.id) and not same_origin and record.text != known.text
+
+
+def qualified_id(record: Record) -> str:
+    """An id that no namesake shares."""
+    if not is_row_number(record.id):
+        return str(record.id)
+    origin = blake2b(f"{record.author} {record.time}".encode(), digest_size=5).hexdigest()
+    return f"{record.id}~{origin}"
+
+
+class Skip(msgspec.Struct):
+    """Something that is not learned. Give `place` when it is a fault worth pointing to."""
+
+    reason: str
+    place: str | None = None
+
+
+@dataclass
+class Report:
+    """What a training run learned and skipped."""
+
+    learned: int = 0
+    skipped: Counter[str] = field(default_factory=Counter)
+    formats: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    samples: list[str] = field(default_factory=list)
+    failed_files: int = 0
+    import_id: int | None = None
+    progress: float = 0  # from 0 to 1
+
+    def note(self, problem: str) -> None:
+        if len(self.problems) < _PROBLEMS_KEPT:
+            self.problems.append(problem)
+
+    def sample(self, records: Iterable[Record]) -> None:
+        self.samples += [r.text for r in islice(records, _SAMPLES_KEPT - len(self.samples))]
+
+    def describe(self, verb: str = "Learned", where: str = "") -> str:
+        formats = f" ({', '.join(self.formats)})" if self.formats else ""
+        lines = [f"{verb} {counted(self.learned, 'message')}{where}{formats}."]
+        if reasons := [f"{count:,} {why}" for why, count in self.skipped.most_common()]:
+            lines.append(f"Skipped: {'; '.join(reasons)}.")
+        return "\n".join(lines + self.problems)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

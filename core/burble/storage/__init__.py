@@ -1,0 +1,1 @@
+"""Everything that speaks SQL. Functions take a connection, so callers own the transactions."""

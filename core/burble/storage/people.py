@@ -1,0 +1,68 @@
+"""What people have chosen, and what moderators have decided about them."""
+
+from collections.abc import Collection
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from burble.identities import full_name
+from burble.storage.database import upsert
+from burble.storage.schema import EVERYWHERE, people, rooms
+
+
+class Standing(NamedTuple):
+    """One person in one room. Opting out and being forgotten hold everywhere."""
+
+    opted_out: bool = False
+    opted_in: bool = False
+    ignored: bool = False
+    allows_mimic: bool = False
+    forgotten_at: int | None = None
+
+
+_ORDINARY = Standing()
+_BY_AUTHOR = select(people).where(people.c.author.in_(bindparam("authors", expanding=True)))
+
+
+class Standings:
+    def __init__(self, rows: dict[tuple[str, int], Standing]) -> None:
+        self._rows = rows
+
+    def of(self, author: str | None, room_id: int) -> Standing:
+        if not self._rows or author is None:
+            return _ORDINARY
+        author = full_name(author)
+        everywhere = self._rows.get((author, EVERYWHERE), _ORDINARY)
+        return self._rows.get((author, room_id), _ORDINARY)._replace(
+            opted_out=everywhere.opted_out, forgotten_at=everywhere.forgotten_at
+        )
+
+
+async def standings(connection: AsyncConnection, authors: Collection[str | None]) -> Standings:
+    names = [full_name(author) for author in authors if author]
+    rows = await connection.execute(_BY_AUTHOR, {"authors": names})
+    return Standings({(author, room_id): Standing(*rest) for author, room_id, *rest in rows})
+
+
+async def change(connection: AsyncConnection, author: str, room_id: int, **values: object) -> None:
+    insert = upsert(connection, people).values(author=full_name(author), room_id=room_id, **values)
+    await connection.execute(insert.on_conflict_do_update(["author", "room_id"], set_=values))
+
+
+async def ignored(connection: AsyncConnection, room_id: int) -> list[str]:
+    query = select(people.c.author).where(people.c.room_id == room_id, people.c.ignored)
+    return sorted(await connection.scalars(query))
+
+
+async def withdraw(connection: AsyncConnection, author: str) -> None:
+    """Take back what a person has allowed, in every room."""
+    theirs = update(people).filter_by(author=full_name(author))
+    await connection.execute(theirs.values(opted_in=False, allows_mimic=False))
+
+
+async def choices(connection: AsyncConnection, author: str) -> list[dict[str, Any]]:
+    query = select(rooms.c.name.label("room"), *(people.c[name] for name in Standing._fields))
+    query = query.outerjoin_from(people, rooms, rooms.c.id == people.c.room_id)
+    rows = await connection.execute(query.where(people.c.author == full_name(author)))
+    return [{str(name): value for name, value in row.items()} for row in rows.mappings()]

@@ -1,0 +1,165 @@
+"""Rooms, and the links between them."""
+
+import json
+from collections.abc import Collection, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, or_, select, update
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from burble.identities import Place, platform_of
+from burble.settings import RoomSettings
+from burble.storage.database import upsert
+from burble.storage.schema import links, rooms
+from burble.text.phrases import Phrases
+
+
+class Room(NamedTuple):
+    """A row of `rooms`, as it was when read."""
+
+    id: int
+    name: str
+    settings_json: str
+    blocked_json: str
+    disabled_plugins_json: str
+    account: str | None
+    server: str | None
+    public: bool
+    shares_server: bool
+    announced: bool
+    left_at: int | None
+    size: int
+    additions: int
+    erasures: int
+    compactions: int
+
+    @property
+    def settings(self) -> RoomSettings:
+        return _settings(self.settings_json)
+
+    @property
+    def blocked(self) -> Phrases:
+        return _phrases(self.blocked_json)
+
+    @property
+    def blocked_phrases(self) -> tuple[str, ...]:
+        return _names(self.blocked_json)
+
+    @property
+    def disabled_plugins(self) -> tuple[str, ...]:
+        return _names(self.disabled_plugins_json)
+
+    @property
+    def is_local(self) -> bool:
+        return platform_of(self.name) is None
+
+    def is_at(self, place: Place) -> bool:
+        """Whether the row agrees with what a platform reports."""
+        stored = (self.account, self.server, self.public, self.left_at)
+        return place.account is None or stored == (place.account, place.server, place.public, None)
+
+
+@lru_cache(maxsize=1024)
+def _settings(stored: str) -> RoomSettings:
+    return RoomSettings().changed(json.loads(stored))
+
+
+@lru_cache(maxsize=1024)
+def _phrases(stored: str) -> Phrases:
+    return Phrases(_names(stored))
+
+
+@lru_cache(maxsize=1024)
+def _names(stored: str) -> tuple[str, ...]:
+    return tuple(json.loads(stored))
+
+
+def _pool_query() -> Select[Any]:
+    own = bindparam("room_id")
+    server = select(rooms.c.server).where(rooms.c.id == own, rooms.c.shares_server).correlate(None)
+    givers = select(links.c.giver_id).where(links.c.taker_id == own)
+    peers = and_(rooms.c.shares_server, rooms.c.server.in_(server))
+    return select(rooms).where(or_(rooms.c.id == own, rooms.c.id.in_(givers), peers))
+
+
+# Built once, since these run for every message.
+_BY_NAME = select(rooms).where(rooms.c.name.in_(bindparam("names", expanding=True)))
+_LOCKED = (
+    select(rooms)
+    .where(rooms.c.id.in_(bindparam("ids", expanding=True)))
+    .order_by(rooms.c.id)  # always locking in one order rules out deadlocks
+    .with_for_update()
+)
+_POOL = _pool_query().order_by(rooms.c.id)
+_GROW = (
+    update(rooms)
+    .where(rooms.c.id == bindparam("room_id"))
+    .values(size=rooms.c.size + bindparam("added"), additions=rooms.c.additions + 1)
+)
+
+
+async def by_name(connection: AsyncConnection, names: Collection[str]) -> dict[str, Room]:
+    rows = await connection.execute(_BY_NAME, {"names": list(names)})
+    return {room.name: room for room in map(Room._make, rows.all())}
+
+
+async def every(connection: AsyncConnection, *conditions: ColumnElement[bool]) -> list[Room]:
+    rows = await connection.execute(select(rooms).where(*conditions).order_by(rooms.c.name))
+    return list(map(Room._make, rows.all()))
+
+
+async def lock(connection: AsyncConnection, ids: Collection[int]) -> dict[int, Room]:
+    """Read rooms and hold off their other writers until the transaction ends."""
+    rows = await connection.execute(_LOCKED, {"ids": list(ids)})
+    return {room.id: room for room in map(Room._make, rows.all())}
+
+
+async def pool(connection: AsyncConnection, room_id: int) -> list[Room]:
+    """A room and those whose messages it may speak from."""
+    return list(map(Room._make, await connection.execute(_POOL, {"room_id": room_id})))
+
+
+async def create(connection: AsyncConnection, places: Sequence[Place]) -> None:
+    rows = [
+        {"name": p.room, **p.facts()}
+        | {"settings": json.dumps({"listen": "off" if platform_of(p.room) else "on"})}
+        for p in sorted(places, key=lambda place: place.room)
+    ]
+    await connection.execute(upsert(connection, rooms).on_conflict_do_nothing(), rows)
+
+
+async def change(connection: AsyncConnection, room_id: int, **values: object) -> Room:
+    changed = update(rooms).where(rooms.c.id == room_id).values(values).returning(rooms)
+    room = Room._make((await connection.execute(changed)).one())
+    if ("public" in values or "left_at" in values) and (room.left_at or not room.public):
+        return await _stop_giving(connection, room)
+    return room
+
+
+async def grow(connection: AsyncConnection, added: dict[int, int]) -> None:
+    if added:
+        await connection.execute(_GROW, [{"room_id": r, "added": n} for r, n in added.items()])
+
+
+async def link(connection: AsyncConnection, giver: Room, taker: Room) -> bool:
+    """Let one room speak from another's messages, if those are public."""
+    if giver.public:
+        insert = upsert(connection, links).values(giver_id=giver.id, taker_id=taker.id)
+        await connection.execute(insert.on_conflict_do_nothing())
+    return giver.public
+
+
+async def takers(connection: AsyncConnection, room_id: int) -> list[Room]:
+    linked = select(links.c.taker_id).where(links.c.giver_id == room_id)
+    return await every(connection, rooms.c.id.in_(linked))
+
+
+async def unlink(connection: AsyncConnection, room: Room) -> Room:
+    await connection.execute(delete(links).where(links.c.taker_id == room.id))
+    return await _stop_giving(connection, room)
+
+
+async def _stop_giving(connection: AsyncConnection, room: Room) -> Room:
+    await connection.execute(delete(links).where(links.c.giver_id == room.id))
+    return await change(connection, room.id, shares_server=False)

@@ -1,0 +1,163 @@
+"""The tables. A change here needs a migration, and REVISION must name the newest."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    false,
+    text,
+)
+
+REVISION = "0001"
+EVERYWHERE = 0  # in a room_id column: not bound to a room
+
+metadata = MetaData()
+_RowId = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's row id
+
+
+def _counter(name: str) -> Column[int]:
+    return Column(name, BigInteger, nullable=False, server_default=text("0"))
+
+
+def _flag(name: str) -> Column[bool]:
+    return Column(name, Boolean, nullable=False, server_default=false())
+
+
+rooms = Table(
+    "rooms",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("settings", Text, nullable=False),  # JSON, as are the next two
+    Column("blocked", Text, nullable=False, server_default="[]"),
+    Column("disabled_plugins", Text, nullable=False, server_default="[]"),
+    Column("account", Text),
+    Column("server", Text, index=True),
+    _flag("public"),
+    _flag("shares_server"),
+    _flag("announced"),
+    Column("left_at", BigInteger),
+    _counter("size"),
+    # These three tell a model in any process what it has missed.
+    _counter("additions"),
+    _counter("erasures"),
+    _counter("compactions"),
+    sqlite_autoincrement=True,
+)
+
+# Rows are appended, and erased by setting every column but the first two to NULL. Deleting or
+# growing a row makes SQLite move its neighbours, which leaves stale copies of their text behind.
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", _RowId, primary_key=True),
+    Column("room_id", Integer, nullable=False),
+    Column("key", Text),  # the platform's or the file's id
+    Column("author", Text),
+    Column("name", Text),
+    Column("time", BigInteger),
+    Column("text", Text),
+    Column("reply_to", Text),
+    Column("previous", Text),
+    Column("import_id", Integer),
+    Column("edit_key", Text),  # the id of the edit that brought this text, where edits have one
+    Column("by_bot", Boolean),  # true on the bot's own replies, which are never learned
+    Index("ix_messages_key", "key", "room_id", unique=True),
+    Index("ix_messages_room", "room_id", "id"),
+)
+for _name, _column, _condition in (
+    ("ix_messages_blank", messages.c.room_id, messages.c.text.is_(None)),
+    ("ix_messages_edit", messages.c.edit_key, messages.c.edit_key.is_not(None)),
+):
+    Index(_name, _column, sqlite_where=_condition, postgresql_where=_condition)
+
+reply_sources = Table(
+    "reply_sources",
+    metadata,
+    Column("message_id", BigInteger, primary_key=True),
+    Column("reply_id", BigInteger, primary_key=True, index=True),
+)
+
+tombstones = Table(  # keyed hashes of the ids of messages that must not come back
+    "tombstones",
+    metadata,
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("room_id", Integer, nullable=False),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("room_id", Integer, nullable=False, index=True),
+    Column("label", Text, nullable=False),
+    Column("started", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+people = Table(
+    "people",
+    metadata,
+    Column("author", Text, primary_key=True),
+    Column("room_id", Integer, primary_key=True),
+    _flag("opted_out"),
+    _flag("opted_in"),
+    _flag("ignored"),
+    _flag("allows_mimic"),
+    Column("forgotten_at", BigInteger),
+)
+
+links = Table(
+    "links",
+    metadata,
+    Column("taker_id", Integer, primary_key=True),
+    Column("giver_id", Integer, primary_key=True),
+)
+
+chains = Table(
+    "chains",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("signature", Text, nullable=False, index=True),  # its rooms and layout
+    Column("state", Text, nullable=False),
+    Column("manifest", JSON),
+    sqlite_autoincrement=True,
+)
+chain_rooms = Table(
+    "chain_rooms",
+    metadata,
+    Column("room_id", Integer, primary_key=True),
+    Column("chain_id", Integer, primary_key=True),
+)
+chain_parts = Table(
+    "chain_parts",
+    metadata,
+    Column("chain_id", Integer, primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("data", LargeBinary, nullable=False),
+)
+
+plugin_data = Table(
+    "plugin_data",
+    metadata,
+    Column("plugin", Text, primary_key=True),
+    Column("room_id", Integer, primary_key=True),
+    Column("author", Text, primary_key=True),  # empty when it belongs to nobody
+    Column("key", Text, primary_key=True),
+    Column("value", JSON),
+)
+
+state = Table(
+    "state",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", JSON),
+)

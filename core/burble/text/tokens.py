@@ -1,0 +1,66 @@
+"""Splits text into words or characters that join back to it."""
+
+from collections.abc import Iterable
+from zlib import crc32
+
+import regex
+
+# Both markers are white space, which splitting consumes, so neither can be typed.
+GLUE = "\t"  # starts a token that follows its neighbour without a space
+TURN = "\n"  # ends a turn in the parrot's stream
+
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_HAS_UNSPACED = regex.compile(UNSPACED).search
+_PIECES = regex.compile(
+    rf"""(?:(?=[\p{{Katakana}}ー])\X)+
+    | [เ-ไເ-ໄ]? (?={UNSPACED})\X [ะาๅະາ]?  # Thai and Lao vowels stay with their consonant
+    | (?:(?!{UNSPACED})\X)+""",
+    regex.VERBOSE,
+).findall
+_WHOLE_MARKUP = r"<a?:\w+:\d+>|<t:-?\d+(?::\w)?>|:[a-z][\w+-]+:"
+_CHARACTERS = regex.compile(rf"{_WHOLE_MARKUP}|\X").findall
+_CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?").search
+
+
+def split_words(text: str) -> list[str]:
+    """Split on spaces, and scripts that have none into short glued pieces."""
+    words = text.split()
+    if text.isascii() or not is_unspaced(text):
+        return words
+    return [GLUE * bool(n) + piece for word in words for n, piece in enumerate(_PIECES(word))]
+
+
+def join_words(tokens: Iterable[str]) -> str:
+    return " ".join(tokens).replace(" " + GLUE, "").strip()
+
+
+def split_characters(text: str) -> list[str]:
+    """Split into what a reader sees as characters: accents and emoji stay whole."""
+    text = " ".join(text.split())
+    return list(text) if text.isascii() and ":" not in text else _CHARACTERS(text)
+
+
+def join_characters(tokens: Iterable[str]) -> str:
+    return "".join(tokens).strip()
+
+
+def bare_word(token: str) -> str:
+    """A word without its case and the punctuation around it."""
+    if not token.isalnum():
+        core = _CORE(token)
+        token = core[0] if core else token.lstrip(GLUE)
+    return token.casefold()
+
+
+def term_of(token: str) -> int:
+    """A number that is the same for "Ubuntu?" and "ubuntu", in every process."""
+    return crc32(bare_word(token).encode(errors="replace"))
+
+
+def terms_of(text: str) -> list[int]:
+    return [term_of(token) for token in split_words(text)]
+
+
+def is_unspaced(text: str) -> bool:
+    """Whether text holds a script that is written without spaces."""
+    return not text.isascii() and _HAS_UNSPACED(text) is not None
