@@ -12,6 +12,6 @@ def __getattr__(name: str) -> Any:
         return import_module("burble.babbler").Babbler
     if name.endswith("Error"):
         return getattr(import_module("burble.errors"), name)
-    if name[:1].isupper() or name in ("__all__", "counted", "split_message"):
+    if name[:1].isupper() or name in ("__all__", "counted", "replacing", "split_message"):
         return getattr(import_module("burble.api"), name)
     raise AttributeError(f"module 'burble' has no attribute {name!r}")

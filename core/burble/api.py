@@ -1,5 +1,6 @@
 """Every public name. Import them from `burble`."""
 
+from burble import matrix_events
 from burble.babbler import Babbler
 from burble.bot.adapter import Adapter, Finding, split_message
 from burble.bot.bot import Bot
@@ -34,10 +35,61 @@ from burble.events import (
     Respond,
     Upgrade,
 )
+from burble.files import replacing
 from burble.identities import Place
 from burble.readers.source import Reader, ReadOptions, Source
 from burble.readers.unpacking import File
 from burble.records import Record, Report, Skip, counted
 from burble.settings import RoomSettings
 
-__all__ = ['Adapter', 'Attachment', 'Babbler', 'Bot', 'Brain', 'BurbleError', 'CannotSpeakError', 'CommaSeparated', 'Command', 'ConfigError', 'Confirm', 'Context', 'Deletion', 'Edit', 'Erased', 'Erasure', 'File', 'FileError', 'Finding', 'HistoryPage', 'Host', 'Invocation', 'Message', 'NothingToSayError', 'Place', 'Plugin', 'Presence', 'ReadOptions', 'Reader', 'Record', 'Reply', 'Report', 'Respond', 'Role', 'RoomSettings', 'SettingError', 'Skip', 'Source', 'Stats', 'StorageError', 'Suggest', 'TooLargeError', 'Upgrade', 'User', 'UserError', 'counted', 'split_message']
+__all__ = [
+    "Adapter",
+    "Attachment",
+    "Babbler",
+    "Bot",
+    "Brain",
+    "BurbleError",
+    "CannotSpeakError",
+    "CommaSeparated",
+    "Command",
+    "ConfigError",
+    "Confirm",
+    "Context",
+    "Deletion",
+    "Edit",
+    "Erased",
+    "Erasure",
+    "File",
+    "FileError",
+    "Finding",
+    "HistoryPage",
+    "Host",
+    "Invocation",
+    "Message",
+    "NothingToSayError",
+    "Place",
+    "Plugin",
+    "Presence",
+    "ReadOptions",
+    "Reader",
+    "Record",
+    "Reply",
+    "Report",
+    "Respond",
+    "Role",
+    "RoomSettings",
+    "SettingError",
+    "Skip",
+    "Source",
+    "Stats",
+    "StorageError",
+    "Suggest",
+    "TooLargeError",
+    "Upgrade",
+    "User",
+    "UserError",
+    "counted",
+    "matrix_events",
+    "replacing",
+    "split_message",
+]

@@ -116,7 +116,9 @@ class Babbler:
         return added
 
     def _is_new(self, record: Record) -> bool:
-        if (known := self._numbers.get(record.id)) and is_namesake(record, self._records[known - 1]):
+        if (known := self._numbers.get(record.id)) and is_namesake(
+            record, self._records[known - 1]
+        ):
             record.id = qualified_id(record)
         return record.id not in self._numbers
 

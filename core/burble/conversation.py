@@ -47,7 +47,9 @@ class Conversation:
         return [text for id_, text in self._turns if text and (before is None or id_ != before)]
 
     def last_id(self, before: str | None = None) -> str | None:
-        return next((id_ for id_, _ in reversed(self._turns) if before is None or id_ != before), None)
+        return next(
+            (id_ for id_, _ in reversed(self._turns) if before is None or id_ != before), None
+        )
 
     def drop_text(self) -> None:
         """After an erasure: keep the links between turns, but none of their words."""

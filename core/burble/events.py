@@ -19,6 +19,7 @@ class Message:
     text: str
     time: int | None = None
     reply_to: str | None = None
+    carrier: str | None = None  # the id of a thread whose deletion erases it too
     addressed: bool = False  # a mention, a reply to the bot, or a direct chat
     backlog: bool = False  # said while the bot was away: learned, but not answered
     confidential: bool = False  # from a private corner of the room: answered, but not learned

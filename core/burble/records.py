@@ -24,6 +24,7 @@ class Record(msgspec.Struct, gc=False):
     time: int | None = None  # seconds since 1970
     reply_to: str | None = None  # the id of the message that it answers
     previous: str | None = None  # the id of the turn before it
+    carrier: str | None = None  # the id of an edit or a thread whose deletion erases it too
     addressee: str | None = None  # an author whose latest message it answers
     sources: tuple[str, ...] | None = None  # only on the bot's own turns: ids it was made from
 

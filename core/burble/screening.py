@@ -9,7 +9,7 @@ from burble.text.phrases import Phrases
 
 LONGEST_MESSAGE = 10_000  # characters; Discord allows 4,000
 _LONGEST_LABEL = 300  # ids and authors; Matrix allows 255 bytes
-_COMMAND = re.compile(r"(?:[!/$?.%]|[a-z]{1,3}!)[a-z][\w-]*(?: |$)").match
+is_command = re.compile(r"(?:[!/$?.%]|[a-z]{1,3}!)[a-z][\w-]*(?: |$)").match
 
 
 def screen(records: Iterable[Record], blocked: Phrases) -> list[Record | Skip]:
@@ -29,7 +29,7 @@ def _refusal(record: Record, blocked: Phrases) -> str | None:
     record.text = cleaned = clean(text)
     if not cleaned:
         return "with only links or private details" if text.strip() else "empty"
-    if _COMMAND(cleaned):
+    if is_command(cleaned):
         return "commands"
     return "with a blocked phrase" if blocked.found_in(cleaned) else None
 

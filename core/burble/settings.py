@@ -72,34 +72,47 @@ class RoomSettings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    listen: Annotated[bool, _AnyCase] = Field(False, description="on or off")
+    listen: Annotated[bool, _AnyCase] = Field(
+        False, description="on or off", examples=["on", "off"]
+    )
     style: Annotated[Literal["chat", "babble", "parrot"], _AnyCase] = Field(
-        "chat", description="chat, babble or parrot"
+        "chat", description="chat, babble or parrot", examples=["chat", "babble", "parrot"]
     )
     unit: Annotated[Literal["word", "character"], _AnyCase] = Field(
-        "word", description="word or character"
+        "word", description="word or character", examples=["word", "character"]
     )
-    order: int = Field(2, ge=1, description="1 to 5 for words, 1 to 12 for characters")
+    order: int = Field(
+        2,
+        ge=1,
+        description="1 to 5 for words, 1 to 12 for characters",
+        examples=["1", "2", "3", "6"],
+    )
     case: Annotated[Literal["exact", "blend", "lower"], _AnyCase] = Field(
-        "blend", description="exact, blend or lower"
+        "blend", description="exact, blend or lower", examples=["exact", "blend", "lower"]
     )
     weighting: Annotated[Literal["frequency", "equal"], _AnyCase] = Field(
-        "frequency", description="frequency or equal"
+        "frequency", description="frequency or equal", examples=["frequency", "equal"]
     )
     chance: Annotated[float, BeforeValidator(_percentage)] = Field(
-        0, ge=0, le=100, description="a percentage from 0 to 100, such as 5 or 5%"
+        0,
+        ge=0,
+        le=100,
+        description="a percentage from 0 to 100, such as 5 or 5%",
+        examples=["0%", "1%", "5%"],
     )
     cooldown: Annotated[int, BeforeValidator(_duration)] = Field(
-        30, description="a time such as 30s or 5m"
+        30, description="a time such as 30s or 5m", examples=["30s", "5m"]
     )
     quiet: Annotated[QuietHours | None, BeforeValidator(_quiet_hours)] = Field(
-        None, description="hours such as 22:00-07:00 Europe/Paris, or off"
+        None,
+        description="hours such as 22:00-07:00 Europe/Paris, or off",
+        examples=["off", "22:00-07:00 UTC"],
     )
     consent: Annotated[Literal["opt-out", "opt-in"], _AnyCase] = Field(
-        "opt-out", description="opt-out or opt-in"
+        "opt-out", description="opt-out or opt-in", examples=["opt-out", "opt-in"]
     )
     retention: Annotated[Annotated[int, Field(gt=0)] | None, BeforeValidator(_retention)] = Field(
-        None, description="an age such as 90d, or forever"
+        None, description="an age such as 90d, or forever", examples=["forever", "90d"]
     )
 
     def changed(self, changes: Mapping[str, object]) -> Self:
@@ -121,6 +134,14 @@ class RoomSettings(BaseModel):
                 return settings
             name = "order"
         raise SettingError(f"{name} must be {fields[name].description}.")
+
+    def describe(self, name: str) -> str:
+        """What to tell someone who has just changed a setting."""
+        name, values = _lower(name), self.as_text()
+        told = f"{name} is now {values[name]}" + f", with order {self.order}" * (name == "unit")
+        if name == "style" and self.style == "parrot":
+            return f"{told}. The parrot quotes this room word for word: the copy guard is off."
+        return f"{told}."
 
     def as_text(self) -> dict[str, str]:
         """Every value as a person would type it."""

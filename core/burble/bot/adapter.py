@@ -29,6 +29,7 @@ class Adapter(ABC):
 
     name: ClassVar[str]
     Settings: ClassVar[type[BaseModel]]
+    questions: ClassVar[tuple[str, ...]] = ()  # the settings that `burble init` asks for
     prefix = "/"  # what commands start with
 
     def __init__(self, settings: Any) -> None:
@@ -56,6 +57,10 @@ class Adapter(ABC):
     async def retract(self, room: str, reply_id: str) -> bool:
         """Remove one of the bot's own messages. Returns whether that worked."""
         return False
+
+    def spell(self, user: str) -> str:
+        """How to show a person in a message."""
+        return user.removeprefix(f"{self.name}:")
 
     def serves(self, place: Place) -> bool:
         """Whether a room is this process's to look after."""

@@ -78,7 +78,7 @@ class Bot:
         if adapter.name not in self.online:
             log.info("Connected to %s", adapter.name)
         self.online.add(adapter.name)
-        self.spawn(self._resume_histories(adapter))
+        self.spawn(self.history.resume(adapter.name))
 
     def disconnected(self, adapter: Adapter) -> None:
         self.online.discard(adapter.name)
@@ -140,7 +140,9 @@ class Bot:
         task.add_done_callback(self._reap)
         return task
 
-    async def guarded(self, host: Host[Any], work: Awaitable[T], *passing: type[Exception]) -> T | None:
+    async def guarded(
+        self, host: Host[Any], work: Awaitable[T], *passing: type[Exception]
+    ) -> T | None:
         """Await a plugin's function. If it raises or hangs, log that and return None."""
         try:
             async with asyncio.timeout(self.config.handler_timeout):
@@ -181,7 +183,11 @@ class Bot:
     async def announce(self, brain: Brain) -> None:
         """Tell a room that it is learned from, once, however listening was turned on."""
         room = brain.room
-        if room.announced or not room.settings.listen or platform_of(room.name) not in self.adapters:
+        if (
+            room.announced
+            or not room.settings.listen
+            or platform_of(room.name) not in self.adapters
+        ):
             return
         await brain.change(lambda _: {"announced": True})
         prefix = self.prefix(room.name)
@@ -214,7 +220,9 @@ class Bot:
             plugin = load()
             if not isinstance(plugin, Plugin):
                 raise TypeError("it is not a burble.Plugin")
-            section = self.config.plugins.get(name) or self.config.plugins.get(name.replace("-", "_"))
+            section = self.config.plugins.get(name) or self.config.plugins.get(
+                name.replace("-", "_")
+            )
             settings = validated(plugin.settings_model, section or {}, "plugins", name)
             self.commands.add([replace(command, plugin=name) for command in plugin.commands])
         except (Exception, SystemExit) as error:
@@ -236,17 +244,6 @@ class Bot:
         for host in list(self.hosts.values()):
             for hook in host.plugin.erasure_hooks:
                 await self.guarded(host, hook(host, erased))
-
-    async def _resume_histories(self, adapter: Adapter) -> None:
-        served = {room.name for room in await self.served_rooms()}
-        for room in await self.history.interrupted():
-            if room in served and platform_of(room) == adapter.name:
-                context = await self.hosts["train"].room(room)
-                try:
-                    summary = await self.history.read(room, [Place(room)], None, context.progress)
-                except UserError as refusal:
-                    summary = str(refusal)
-                await context.say(summary)
 
 
 def _place(room: Room) -> Place:

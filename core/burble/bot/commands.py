@@ -126,7 +126,8 @@ def declare(run: Callable[..., Awaitable[Any]], name: str, **how: Any) -> Comman
             0 < len(text) <= _LONGEST_DESCRIPTION for text in descriptions + choices
         ),
         "has more than 25 parameters or choices": any(
-            len(options) > _MOST_OPTIONS for options in (parameters, *(p.choices for p in parameters))
+            len(options) > _MOST_OPTIONS
+            for options in (parameters, *(p.choices for p in parameters))
         ),
         "has more than 8000 characters of names and descriptions": (
             sum(map(len, names + descriptions + choices * 2)) > _LONGEST_COMMAND
@@ -166,7 +167,11 @@ class Commands(dict[str, Command]):
         """Add all of these, or raise TypeError and add none."""
         names = [*self, *VERDICTS]
         for new in commands:
-            if any(f"{a} ".startswith(f"{b} ") for n in names for a, b in ((n, new.name), (new.name, n))):
+            if any(
+                f"{a} ".startswith(f"{b} ")
+                for n in names
+                for a, b in ((n, new.name), (new.name, n))
+            ):
                 raise TypeError(f"The command {new.name!r} clashes with another.")
             names.append(new.name)
         for parent in {name.rpartition(" ")[0] for name in names}:

@@ -1,13 +1,16 @@
 """What a plugin's functions are handed."""
 
-import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
+from urllib.parse import unquote
 
 from burble.bot.commands import Commands
 from burble.bot.history import History
 from burble.bot.plugin import Plugin, S
+from burble.bot.updating import Updating
 from burble.brain.brain import Brain
+from burble.brain.speech import Provenance
 from burble.config import Config
 from burble.events import Invocation, Reply, Respond
 from burble.identities import Place
@@ -16,8 +19,6 @@ from burble.storage.schema import EVERYWHERE
 
 if TYPE_CHECKING:
     from burble.bot.bot import Bot
-
-_PROGRESS_PAUSE = 5  # seconds; Synapse allows one event in five, by default
 
 
 @dataclass
@@ -48,7 +49,11 @@ class Host(Generic[S]):
 
     async def rooms(self) -> list[str]:
         """The rooms that this process serves and that have the plugin on."""
-        return [room.name for room in await self._bot.served_rooms() if self.name not in room.disabled_plugins]
+        return [
+            room.name
+            for room in await self._bot.served_rooms()
+            if self.name not in room.disabled_plugins
+        ]
 
     async def room(self, name: str) -> "Context[S]":
         return Context(self, await self._bot.brains.room(name), "", self._bot.responder(name))
@@ -68,8 +73,6 @@ class Context(Generic[S]):
     _respond: Respond
     invocation: Invocation | None = None
     _private: bool = False
-    _progress_id: str | None = None
-    _progress_time: float | None = None
 
     @property
     def settings(self) -> S:
@@ -90,18 +93,11 @@ class Context(Generic[S]):
 
     async def say(self, reply: str | Reply) -> str | None:
         """Send something now. It takes the place of the progress message, if there is one."""
-        reply = Reply(reply) if isinstance(reply, str) else reply
-        replaces, self._progress_id = self._progress_id, None
-        private = reply.private or self._private
-        reply = replace(reply, private=private, replaces=reply.replaces or replaces)
-        return await self.host._bot.send(self.brain, self._respond, reply)
+        return await self._updating.say(Reply(reply) if isinstance(reply, str) else reply)
 
     async def progress(self, text: str) -> None:
         """Show how a long command is going, in one message. Too frequent updates are dropped."""
-        now = time.monotonic()
-        if self._progress_time is None or now - self._progress_time >= _PROGRESS_PAUSE:
-            self._progress_time = now
-            self._progress_id = await self.say(text)
+        await self._updating.progress(text)
 
     async def notify(self, room: str, text: str) -> None:
         """Post for everyone in a room to see."""
@@ -112,7 +108,25 @@ class Context(Generic[S]):
         room = self.brain.room.name
         return await self.host._bot.adapter(room).public_rooms(room, self.user)
 
+    def spell(self, user: str) -> str:
+        """A person as this platform shows them. It pings nobody."""
+        return self.host._bot.adapter(self.brain.room.name).spell(user)
+
+    async def trace(self, message: str | None) -> Provenance:
+        """The origin of a reply: the one named by id or link, replied to, or else the latest."""
+        named = message and unquote(message.partition("?")[0].rpartition("/")[2])
+        replied_to = self.invocation.reply_to if self.invocation else None
+        return await self.brain.speech.trace(named or replied_to)
+
     async def retract(self, reply_id: str) -> bool:
         """Remove one of the bot's messages from the room. Returns whether that worked."""
         room = self.brain.room.name
         return await self.host._bot.adapter(room).retract(room, reply_id)
+
+    @cached_property
+    def _updating(self) -> Updating:
+        return Updating(self._send)
+
+    async def _send(self, reply: Reply) -> str | None:
+        reply = replace(reply, private=reply.private or self._private)
+        return await self.host._bot.send(self.brain, self._respond, reply)

@@ -3,12 +3,14 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+from burble.bot.updating import Updating
 from burble.brain.brain import Brain
 from burble.errors import UserError
-from burble.events import Edit, HistoryPage
-from burble.identities import Place
+from burble.events import Edit, HistoryPage, Reply
+from burble.identities import Place, platform_of
 from burble.records import Record, Report, Skip, counted
 from burble.screening import screen
 from burble.storage import gate, imports
@@ -58,11 +60,20 @@ class History:
             job.cancel()
         return job is not None
 
-    async def interrupted(self) -> list[str]:
-        """The rooms whose history was being read when the bot last stopped."""
-        async with self._bot.database.read() as connection:
+    async def resume(self, platform: str) -> None:
+        """Finish what was being read when the bot last stopped."""
+        bot = self._bot
+        async with bot.database.read() as connection:
             unfinished = await imports.rooms_reading_history(connection)
-        return [name for name in unfinished if name not in self._jobs]
+        served = {room.name for room in await bot.served_rooms()} if unfinished else set()
+        for room in unfinished:
+            if room in served and platform_of(room) == platform and room not in self._jobs:
+                speaker = Updating(partial(bot.deliver, room, bot.responder(room)))
+                try:
+                    summary = await self.read(room, [Place(room)], None, speaker.progress)
+                except UserError as refusal:
+                    summary = str(refusal)
+                await speaker.say(Reply(summary))
 
     async def _read_all(
         self, places: Sequence[Place], user: str | None, report: Report, progress: Tell
@@ -92,7 +103,9 @@ class History:
                         return
                     await brain.train.move_cursor(page.cursor)
                     failures = 0
-                    await progress(f"Reading the history: {counted(report.learned, 'message')} learned so far.")
+                    await progress(
+                        f"Reading the history: {counted(report.learned, 'message')} learned so far."
+                    )
                 return
             except UserError:
                 raise

@@ -99,7 +99,9 @@ class Invoker:
         host = self._bot.hosts[command.plugin]
         return Context(host, brain, user, respond, invocation, command.private)
 
-    async def _finish(self, command: Command, context: Context[Any], work: Awaitable[Answer]) -> None:
+    async def _finish(
+        self, command: Command, context: Context[Any], work: Awaitable[Answer]
+    ) -> None:
         async with asyncio.timeout(None if command.slow else self._bot.config.handler_timeout):
             answer = await work
         if isinstance(answer, Confirm):
@@ -138,7 +140,9 @@ class Invoker:
         for parameter in command.parameters:
             value = given.get(parameter.name)
             if value is None and parameter.required:
-                missing = "Attach a file" if parameter.kind is File else f"Give the {parameter.name}"
+                missing = (
+                    "Attach a file" if parameter.kind is File else f"Give the {parameter.name}"
+                )
                 raise UserError(f"{missing}: {command.usage(invocation.prefix)}")
             if isinstance(value, Attachment):
                 value = await self._download(value, files)

@@ -18,7 +18,10 @@ log = logging.getLogger(__name__)
 
 def plugin_loaders(config: Config) -> dict[str, Callable[[], Any]]:
     """A function that imports each plugin, by name. Burble's own come first."""
-    entries = sorted(entry_points(group="burble.plugins"), key=lambda e: not e.module.startswith("burble_plugins."))
+    entries = sorted(
+        entry_points(group="burble.plugins"),
+        key=lambda e: not e.module.startswith("burble_plugins."),
+    )
     loaders: dict[str, Callable[[], Any]] = {}
     found = [(e.name, e.load) for e in entries]
     found += [(path.stem, partial(_from_file, path)) for path in config.plugin_files]
@@ -35,11 +38,16 @@ def configured_adapters() -> list[Adapter]:
 
 
 def make_adapter(name: str, section: dict[str, Any]) -> Adapter:
+    kind = adapter_class(name)
+    return kind(validated(kind.Settings, section, name))
+
+
+def adapter_class(name: str) -> type[Adapter]:
     try:
         kind: type[Adapter] = entry_points(group="burble.adapters")[name].load()
     except (KeyError, ImportError) as error:
         raise ConfigError(f"The {name} adapter cannot be loaded: {error}.") from error
-    return kind(validated(kind.Settings, section, name))
+    return kind
 
 
 def _from_file(path: Path) -> Any:

@@ -33,7 +33,9 @@ class _Metrics(Collector):
         for name, meaning in _COUNTERS.items():
             yield CounterMetricFamily(f"burble_{name}", meaning, bot.counts[name])
         yield GaugeMetricFamily("burble_queued_events", "Events waiting", bot.queues.waiting)
-        yield GaugeMetricFamily("burble_model_bytes", "Open models", bot.brains.services.models.nbytes)
+        yield GaugeMetricFamily(
+            "burble_model_bytes", "Open models", bot.brains.services.models.nbytes
+        )
         online = GaugeMetricFamily("burble_adapter_up", "Whether connected", labels=["adapter"])
         for name in bot.adapters:
             online.add_metric([name], name in bot.online)
@@ -55,7 +57,9 @@ async def monitoring(bot: Bot, host: str, port: int) -> AsyncIterator[None]:
         return web.json_response(parts, status=200 if all(parts.values()) else 503)
 
     async def metrics(_: web.Request) -> web.Response:
-        return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+        return web.Response(
+            body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
+        )
 
     app = web.Application()
     app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
@@ -65,7 +69,9 @@ async def monitoring(bot: Bot, host: str, port: int) -> AsyncIterator[None]:
         try:
             await web.TCPSite(runner, host, port).start()
         except OSError as error:
-            raise ConfigError(f"Bad setting monitor_port or monitor_host: {error.strerror}.") from error
+            raise ConfigError(
+                f"Bad setting monitor_port or monitor_host: {error.strerror}."
+            ) from error
         yield
     finally:
         await runner.cleanup()

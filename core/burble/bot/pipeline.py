@@ -23,6 +23,7 @@ from burble.events import (
     Respond,
     Upgrade,
 )
+from burble.screening import is_command
 
 if TYPE_CHECKING:
     from burble.bot.bot import Bot
@@ -70,7 +71,9 @@ class Pipeline:
 
     def _may_speak(self, brain: Brain, message: Message) -> bool:
         bot, now = self._bot, self._bot.now()
-        if message.backlog or not self._manners.may_answer(brain.room, message.author, now):
+        if message.backlog or is_command(message.text):
+            return False
+        if not self._manners.may_answer(brain.room, message.author, now):
             return False
         if message.addressed:
             return True
@@ -87,7 +90,9 @@ class Pipeline:
                 if not answer:
                     continue
                 if not (await brain.members.standing(message.author)).ignored:
-                    self._manners.spoke(brain.room, message.author, self._bot.now(), message.addressed)
+                    self._manners.spoke(
+                        brain.room, message.author, self._bot.now(), message.addressed
+                    )
                     if message.confidential and isinstance(answer, Reply):
                         answer = replace(answer, sources=())  # keeps it out of the room's record
                     await context.say(answer)

@@ -1,5 +1,7 @@
 """How a plugin declares what it does. Decorators return the function unchanged."""
 
+from __future__ import annotations
+
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic
@@ -27,16 +29,17 @@ class Confirm:
     """Return this from a command to ask first. `action` runs only if the same person agrees."""
 
     question: str
-    action: "Callable[[Context[Any]], Awaitable[Answer]]"
+    action: Callable[[Context[Any]], Awaitable[Answer]]
 
 
 Answer = str | Reply | Confirm | None
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Answer]])
-Observer = Callable[["Context[S]", Message], Awaitable[None]]
-Responder = Callable[["Context[S]", Message], Awaitable[str | Reply | None]]
-Hook = Callable[["Host[S]"], Awaitable[None]]
-ErasureHook = Callable[["Host[S]", Erased], Awaitable[None]]
-DataHook = Callable[["Host[S]", str], Awaitable[Any]]
+if TYPE_CHECKING:
+    Observer = Callable[[Context[S], Message], Awaitable[None]]
+    Responder = Callable[[Context[S], Message], Awaitable[str | Reply | None]]
+    Hook = Callable[[Host[S]], Awaitable[None]]
+    ErasureHook = Callable[[Host[S], Erased], Awaitable[None]]
+    DataHook = Callable[[Host[S], str], Awaitable[Any]]
 
 
 class Plugin(Generic[S]):
@@ -44,7 +47,9 @@ class Plugin(Generic[S]):
     plugin that is not `required`. Responders of lower `rank` are asked first.
     """
 
-    def __init__(self, settings: type[S] | None = None, *, required: bool = False, rank: int = 0) -> None:
+    def __init__(
+        self, settings: type[S] | None = None, *, required: bool = False, rank: int = 0
+    ) -> None:
         self.settings_model: type[BaseModel] = settings or NoSettings
         self.required = required
         self.rank = rank

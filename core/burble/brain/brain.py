@@ -69,7 +69,7 @@ class Brain:
         talk = self._services.conversation(self.room)
         time = message.time or self._services.now()
         record = Record(message.text, message.id, message.author, None, time, message.reply_to)
-        record.previous = talk.last_id(before=message.id)
+        record.previous, record.carrier = talk.last_id(before=message.id), message.carrier
         [screened] = screen([record], self.room.blocked)
         if isinstance(screened, Skip):
             return screened.reason
@@ -85,7 +85,9 @@ class Brain:
         return said and Reply(said.text, sources=said.sources)
 
     async def speak(self, topic: str = "") -> Reply | None:
-        return next((Reply(s.text, sources=s.sources) for s in await self.speech.sentences(1, topic)), None)
+        return next(
+            (Reply(s.text, sources=s.sources) for s in await self.speech.sentences(1, topic)), None
+        )
 
     async def mimic(self, user: str, asker: str) -> Reply | None:
         """A sentence in one person's voice, for themselves or if they allow it."""
@@ -133,12 +135,17 @@ class Brain:
 
     async def expire(self) -> None:
         """Erase what is older than the room keeps."""
-        if self.settings.retention and await (await self.forget.older_than(self.settings.retention)).run(scrub=False):
+        if self.settings.retention and await (
+            await self.forget.older_than(self.settings.retention)
+        ).run(scrub=False):
             await erasure.scrub(self._services.database)
             await self.change(lambda room: {"size": room.size})
 
     async def load(
-        self, file: Path | File, options: ReadOptions | None = None, progress: Progress | None = None
+        self,
+        file: Path | File,
+        options: ReadOptions | None = None,
+        progress: Progress | None = None,
     ) -> Report:
         """Merge a save into the room, and take over its style."""
         options = replace(options or ReadOptions(), format="save")

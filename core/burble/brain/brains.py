@@ -93,11 +93,17 @@ class Brains:
         async with self._database.read() as connection:
             found = await rooms.by_name(connection, wanted)
         missing = [place for name, place in wanted.items() if name not in found]
-        moved = [place for name, place in wanted.items() if name in found and not found[name].is_at(place)]
+        moved = [
+            place
+            for name, place in wanted.items()
+            if name in found and not found[name].is_at(place)
+        ]
         if missing or moved:
             async with self._database.write() as connection:
                 for place in moved:
-                    await rooms.change(connection, found[place.room].id, left_at=None, **place.facts())
+                    await rooms.change(
+                        connection, found[place.room].id, left_at=None, **place.facts()
+                    )
                 if missing:
                     await rooms.create(connection, missing)
                 found = await rooms.by_name(connection, wanted)

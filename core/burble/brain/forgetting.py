@@ -167,7 +167,7 @@ class Forgetting(Facet):
             if isinstance(new, Record) and new.text == old.text:
                 return
             intake = self._services.intake()
-            intake.edit_key = edit_key
+            old.carrier = edit_key or old.carrier
             intake.import_id = await messages.import_of(connection, row_id)
             await erasure.erase(connection, [row_id], for_good=False)
             old.text = new.text if isinstance(new, Record) else ""

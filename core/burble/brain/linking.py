@@ -23,10 +23,6 @@ class Links(Facet):
             await state.put(connection, f"link {self._room.id}", [code, expires])
         return code
 
-    async def offerer(self, code: str) -> Room:
-        async with self._database.write() as connection:
-            return (await self._pair(connection, code))[1]
-
     async def accept(self, code: str) -> Room:
         """Link to the room that gave a code, and return it."""
         async with self._database.write() as connection:
@@ -69,7 +65,9 @@ class Links(Facet):
         locked = await rooms.lock(connection, [self._room.id, other_id])
         offered, expires = await state.get(connection, f"link {other_id}") or ("", 0)
         if offered != code or expires < self._services.now() or other_id not in locked:
-            raise UserError("That code is unknown, used or expired. Get a new one in the other room.")
+            raise UserError(
+                "That code is unknown, used or expired. Get a new one in the other room."
+            )
         if other_id == self._room.id:
             raise UserError("Use the code in the other room.")
         if not any(room.public for room in locked.values()):

@@ -155,7 +155,9 @@ class Models:
                 await chains.store(self._database, chain_id, arrays, notes)
         return compiled
 
-    async def _stored(self, pool: Sequence[Room], layout: Layout) -> tuple[int, dict[str, Any]] | None:
+    async def _stored(
+        self, pool: Sequence[Room], layout: Layout
+    ) -> tuple[int, dict[str, Any]] | None:
         with _optional("load"):
             found = await chains.find(self._database, _signature(pool, layout))
             if found and found[1]["notes"]["size"] >= _FRESH_SHARE * _size(pool):

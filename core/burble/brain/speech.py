@@ -76,7 +76,11 @@ class Speech(Facet):
         async with self._database.read() as connection:
             reply = await messages.reply(connection, self._room.id, reply_id)
             if reply is None:
-                raise UserError("I have no record of that reply." if reply_id else "I have no reply on record here.")
+                raise UserError(
+                    "I have no record of that reply."
+                    if reply_id
+                    else "I have no reply on record here."
+                )
             own = await messages.records(
                 connection, messages.in_room(self._room.id), messages.with_ids(reply.sources)
             )

@@ -41,7 +41,10 @@ class Training(Facet):
         batches = read_batches(files, options or ReadOptions(), report)
         screened = (screen(batch, self._room.blocked) for batch in batches)
         label = printable(", ".join(file.name or str(file) for file in files))[:_LABEL_LENGTH]
-        async with self.importing(label, report, dry_run) as intake, aclosing(_ahead(screened)) as ready:
+        async with (
+            self.importing(label, report, dry_run) as intake,
+            aclosing(_ahead(screened)) as ready,
+        ):
             async for items in ready:
                 await self.admit(items, intake, report)
                 if progress:
@@ -93,9 +96,13 @@ class Training(Facet):
             pool = await rooms.pool(connection, self._room.id)
         for room in pool:
             if room.id == self._room.id:
-                await self._services.models.prepare(speaking_pool(room, pool), Layout.of(room.settings))
+                await self._services.models.prepare(
+                    speaking_pool(room, pool), Layout.of(room.settings)
+                )
 
-    async def admit(self, items: Sequence[Record | Skip], intake: gate.Intake, report: Report) -> None:
+    async def admit(
+        self, items: Sequence[Record | Skip], intake: gate.Intake, report: Report
+    ) -> None:
         """Pass screened records through the gate, and count what becomes of them."""
         report.skipped.update(item.reason for item in items if isinstance(item, Skip))
         records = [item for item in items if isinstance(item, Record)]

@@ -17,7 +17,9 @@ def next_turn(model: Model, turns: Sequence[str], rng: Random, longest: int) -> 
     context, path = [vocabulary[character] for character in spelled], list[int]()
     while len(path) <= longest:
         # A context at the very end of a learned turn has no successor there.
-        successors = [k for k in chain.neighbours(context, PARROT_CONTEXT).tolist() if k != BOUNDARY]
+        successors = [
+            k for k in chain.neighbours(context, PARROT_CONTEXT).tolist() if k != BOUNDARY
+        ]
         if not successors:
             break
         context.append(rng.choice(successors))

@@ -42,7 +42,9 @@ def _read_exporter_json(source: Source) -> Iterator[Record | Skip]:
 
 def _is_exporter_csv(source: Source) -> bool:
     sheet = tables.find_sheet(source)
-    return bool(sheet and {"authorid", "date", "content"} <= {*map(tables.plain_name, sheet.header)})
+    return bool(
+        sheet and {"authorid", "date", "content"} <= {*map(tables.plain_name, sheet.header)}
+    )
 
 
 def _read_exporter_csv(source: Source) -> Iterator[Record | Skip]:

@@ -95,7 +95,9 @@ def _read_save(source: Source) -> Iterator[Record]:
         previous = above if line.previous is msgspec.UNSET else line.previous
         if turn := line.after:
             previous = turn.id
-            bot_turns.append(Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources))
+            bot_turns.append(
+                Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
+            )
         time = line.time and int(line.time.timestamp())
         yield Record(line.text, line.id, line.author, line.name, time, line.reply_to, previous)
         above = line.id

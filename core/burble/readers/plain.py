@@ -73,5 +73,7 @@ def _read_lines(source: Source, comment: tuple[str, ...] = ()) -> Iterator[Recor
 
 
 megahal = Reader("MegaHAL", lambda s: s.suffix == ".trn", lambda s: _read_lines(s, ("#",)))
-prose = Reader("prose", lambda s: bool(_BOOK_START(s.head)) or is_prose(s.head), _read_prose, rank=90)
+prose = Reader(
+    "prose", lambda s: bool(_BOOK_START(s.head)) or is_prose(s.head), _read_prose, rank=90
+)
 lines = Reader("one message a line", lambda _: True, _read_lines, rank=100)

@@ -82,7 +82,9 @@ def _plan(sources: list[Source], report: Report) -> list[tuple[Source, Reader]]:
     for source in sources:
         with _reported(source.name, failures):
             forced = readers().get(source.options.format or "")
-            plan.append((source, forced or next(r for r in readers().values() if r.recognises(source))))
+            plan.append(
+                (source, forced or next(r for r in readers().values() if r.recognises(source)))
+            )
             source.release()
     if owned := [(s, reader) for s, reader in plan if reader.owns_archive(s)]:
         plan = owned

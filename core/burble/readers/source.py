@@ -57,7 +57,11 @@ class Source:
 
     def as_chat(self) -> list[str]:
         """For formats with one chat a file: its name, where an archive may hold several."""
-        return [PurePosixPath(self.name.partition("/")[2]).with_suffix("").as_posix()] if self.archived else []
+        return (
+            [PurePosixPath(self.name.partition("/")[2]).with_suffix("").as_posix()]
+            if self.archived
+            else []
+        )
 
     @property
     def is_wanted_chat(self) -> bool:

@@ -165,6 +165,4 @@ def _is_csv(source: Source) -> bool:
 
 
 json_table = Reader("JSON", json_stream.is_json, _read_json, rank=20)
-csv_table = Reader(
-    "CSV", _is_csv, lambda source: convert_rows(source, Columns.record), rank=30
-)
+csv_table = Reader("CSV", _is_csv, lambda source: convert_rows(source, Columns.record), rank=30)

@@ -9,9 +9,7 @@ from burble.records import Record, Skip
 from burble.screening import LONGEST_MESSAGE
 
 _MARK = "\u200e"  # iOS puts this before whatever the app wrote rather than a person
-_STAMP = (
-    r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?"
-)
+_STAMP = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?"
 _ENTRY = re.compile(
     rf"[{_MARK}\u200f]*(?:\[({_STAMP})\] |({_STAMP}) [-–] )(.*)", re.IGNORECASE
 ).match
@@ -75,4 +73,11 @@ def _read(source: Source) -> Iterator[Record | Skip]:
             yield Skip("malformed", f"line {number}")
 
 
-whatsapp = Reader("WhatsApp", _recognises, _read, rank=5, chats=Source.as_chat, owns_archive=lambda source: source.archived)
+whatsapp = Reader(
+    "WhatsApp",
+    _recognises,
+    _read,
+    rank=5,
+    chats=Source.as_chat,
+    owns_archive=lambda source: source.archived,
+)

@@ -104,7 +104,11 @@ async def _clear_unused(connection: AsyncConnection, has_files: bool) -> None:
     migrating.check_known(await connection.run_sync(migrating.current_revision), "The database")
     existing = await _reflect(connection)
     kept = ("messages", "people", "tombstones", "plugin_data")
-    used = [await connection.scalar(select(1).select_from(t).limit(1)) for t in existing.sorted_tables if t.name in kept]
+    used = [
+        await connection.scalar(select(1).select_from(t).limit(1))
+        for t in existing.sorted_tables
+        if t.name in kept
+    ]
     if has_files or any(used):
         raise UserError(
             "This installation already holds data. Restore into an empty data folder and database."

@@ -34,7 +34,9 @@ async def begin(database: Database, signature: str, room_ids: Collection[int]) -
     return chain_id
 
 
-async def store(database: Database, chain_id: int, arrays: Mapping[str, Array], notes: object) -> None:
+async def store(
+    database: Database, chain_id: int, arrays: Mapping[str, Array], notes: object
+) -> None:
     untainted = (chains.c.id == chain_id) & (chains.c.state == _BUILDING)
     parts, number = _parts(arrays), 0
     while data := await asyncio.to_thread(next, parts, b""):
@@ -47,7 +49,9 @@ async def store(database: Database, chain_id: int, arrays: Mapping[str, Array], 
     shapes = [[name, values.dtype.str, len(values)] for name, values in arrays.items()]
     manifest = {"arrays": shapes, "notes": notes}
     async with database.write() as connection:
-        await connection.execute(update(chains).where(untainted).values(state=_READY, manifest=manifest))
+        await connection.execute(
+            update(chains).where(untainted).values(state=_READY, manifest=manifest)
+        )
 
 
 async def find(database: Database, signature: str) -> tuple[int, dict[str, Any]] | None:
@@ -86,7 +90,9 @@ async def delete_tainted(database: Database) -> None:
         doomed = await connection.execute(parts.where(chain_parts.c.chain_id.in_(chain_ids)))
     for chain_id, number in doomed:
         async with database.write() as connection:
-            await connection.execute(delete(chain_parts).filter_by(chain_id=chain_id, number=number))
+            await connection.execute(
+                delete(chain_parts).filter_by(chain_id=chain_id, number=number)
+            )
     async with database.write() as connection:
         await connection.execute(delete(chain_rooms).where(chain_rooms.c.chain_id.in_(chain_ids)))
         await connection.execute(delete(chains).where(chains.c.id.in_(chain_ids)))

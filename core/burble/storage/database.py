@@ -21,7 +21,9 @@ from burble.errors import ConfigError, StorageError
 CHUNK = 2000  # rows in one statement or short transaction
 _ROWS_PER_INSERT = 100
 _PATIENCE = 120  # seconds to wait for another writer
-_DRIVERS = {"sqlite": "sqlite+aiosqlite"} | dict.fromkeys(("postgresql", "postgres"), "postgresql+asyncpg")
+_DRIVERS = {"sqlite": "sqlite+aiosqlite"} | dict.fromkeys(
+    ("postgresql", "postgres"), "postgresql+asyncpg"
+)
 T = TypeVar("T")
 
 
@@ -171,7 +173,11 @@ async def insert_rows(
     """Insert plain tuples, many to a statement: several times faster than `Table.insert`."""
     if not rows:
         return
-    columns = [(n, c) for n, c in zip(names, zip(*rows, strict=True), strict=True) if c.count(None) < len(c)]
+    columns = [
+        (n, c)
+        for n, c in zip(names, zip(*rows, strict=True), strict=True)
+        if c.count(None) < len(c)
+    ]
     used = tuple(name for name, _ in columns)
     values = chain.from_iterable(zip(*(column for _, column in columns), strict=True))
     full, rest = divmod(len(rows), _ROWS_PER_INSERT)
@@ -224,7 +230,11 @@ def _create_private(path: Path) -> None:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # transactions begin in _take_write_lock instead
     cursor = connection.cursor()
-    for pragma in (f"busy_timeout = {_PATIENCE * 1000}", "synchronous = NORMAL", "secure_delete = ON"):
+    for pragma in (
+        f"busy_timeout = {_PATIENCE * 1000}",
+        "synchronous = NORMAL",
+        "secure_delete = ON",
+    ):
         cursor.execute(f"PRAGMA {pragma}")
     cursor.close()
 

@@ -20,7 +20,9 @@ _COMPACT_ABOVE = 20_000  # blank rows
 async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool) -> list[str]:
     """Blank messages and the replies made from them. Returns the learned ones' keys."""
     wanted = _m.id.in_(ids) & _m.text.is_not(None)
-    locked = await rooms.lock(connection, set(await connection.scalars(select(_m.room_id).where(wanted))))
+    locked = await rooms.lock(
+        connection, set(await connection.scalars(select(_m.room_id).where(wanted)))
+    )
     found = select(_m.room_id, _m.key, _m.author, _m.time, _m.by_bot).where(wanted)
     rows = (await connection.execute(found)).all()
     learned = [row for row in rows if not row.by_bot]

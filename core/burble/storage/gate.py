@@ -35,7 +35,6 @@ class Intake:
     now: int
     live: bool = False  # only live talk needs the room to be listening
     import_id: int | None = None
-    edit_key: str | None = None
     dry_run: bool = False
     renamed: dict[str | None, str] = field(default_factory=dict)  # namesakes' new ids
 
@@ -70,10 +69,10 @@ async def admit(
                 r.reply_to = renamed.get(r.reply_to, r.reply_to)
                 r.previous = renamed.get(r.previous, r.previous)
             said = (room_id, r.id, r.author, r.name, r.time, r.text, r.reply_to, r.previous)
-            rows.append((*said, intake.import_id, intake.edit_key))
+            rows.append((*said, r.carrier, intake.import_id))
         reasons.append(reason)
     if not intake.dry_run:
-        await insert_rows(connection, messages, (*_COLUMNS, "import_id", "edit_key"), rows)
+        await insert_rows(connection, messages, (*_COLUMNS, "carrier", "import_id"), rows)
         await rooms.grow(connection, added)
     return reasons
 
@@ -101,7 +100,8 @@ def _repetition(room: Room, record: Record, known: Known, intake: Intake) -> str
     if (holder and is_namesake(record, holder)) or (
         room.erasures and (room.id, qualified_id(record)) in known
     ):
-        intake.renamed[record.id] = record.id = qualified_id(record)
+        intake.renamed[record.id] = qualified_id(record)
+        record.id = qualified_id(record)
         holder = known.get((room.id, record.id))
     if holder is None:
         return None
@@ -133,7 +133,11 @@ async def record_reply(
     origins = select(_m.room_id).where(_m.id.in_(sources), _m.text.is_not(None))
     await rooms.lock(connection, {room_id, *await connection.scalars(origins)})
     taken = await connection.execute(_BY_KEY_IN_ROOM, {"keys": [reply.id], "room_id": room_id})
-    if taken.first() or not sources or len((await connection.execute(origins)).all()) < len(sources):
+    if (
+        taken.first()
+        or not sources
+        or len((await connection.execute(origins)).all()) < len(sources)
+    ):
         return
     row = {"room_id": room_id, "key": reply.id, "time": reply.time, "text": reply.text}
     reply_id = await connection.scalar(
@@ -149,6 +153,8 @@ async def restore_reply(
     """Keep a turn of the bot's from a save, if all that it was made from is here."""
     keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
     sources = await ids_of(connection, room_id, keys)
-    if len(sources) == len(keys) and not await tombstones.among(connection, [(room_id, qualified_id(reply))]):
+    if len(sources) == len(keys) and not await tombstones.among(
+        connection, [(room_id, qualified_id(reply))]
+    ):
         reply.previous = intake.renamed.get(reply.previous, reply.previous)
         await record_reply(connection, room_id, reply, sources)

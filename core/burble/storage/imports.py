@@ -1,10 +1,12 @@
 """The list of what was trained into each room, so that each run can be undone."""
 
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from burble.records import counted
 from burble.storage import state
 from burble.storage.schema import imports, messages, rooms
 
@@ -19,6 +21,13 @@ class Import(NamedTuple):
     state: str
     messages: int
 
+    def __str__(self) -> str:
+        day, size = (
+            datetime.fromtimestamp(self.started, UTC).date(),
+            counted(self.messages, "message"),
+        )
+        return f"{self.id}: {self.label}, {day}, {size}" + f" ({self.state})" * (self.state != DONE)
+
 
 def history_cursor(room_id: int) -> str:
     """The key under which a room's place in its history is kept."""
@@ -30,9 +39,10 @@ async def begin(connection: AsyncConnection, room_id: int, label: str, now: int)
     same = (imports.c.room_id == room_id, imports.c.label == label, imports.c.state != DONE)
     resumed = update(imports).where(*same).values(state=UNFINISHED).returning(imports.c.id)
     new = insert(imports).values(room_id=room_id, label=label, started=now, state=UNFINISHED)
-    import_id: int = await connection.scalar(resumed) or (
-        await connection.execute(new.returning(imports.c.id))
-    ).scalar_one()
+    import_id: int = (
+        await connection.scalar(resumed)
+        or (await connection.execute(new.returning(imports.c.id))).scalar_one()
+    )
     return import_id
 
 

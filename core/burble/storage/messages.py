@@ -30,7 +30,7 @@ _PAGE = 5000
 _m = messages.c
 Condition = ColumnElement[bool]
 LEARNED = and_(_m.text.is_not(None), _m.by_bot.is_(None))
-_RECORD = (_m.text, _m.key, _m.author, _m.name, _m.time, _m.reply_to, _m.previous)
+_RECORD = (_m.text, _m.key, _m.author, _m.name, _m.time, _m.reply_to, _m.previous, _m.carrier)
 # A message without a time is as old as the import that brought it.
 _AGE = func.coalesce(
     _m.time, select(imports.c.started).where(imports.c.id == _m.import_id).scalar_subquery()
@@ -48,7 +48,7 @@ def by_author(author: str, or_name: bool = False) -> Condition:
 
 def with_keys(keys: Collection[str]) -> Condition:
     # Two lookups by index; written as OR, the planner would rather scan the room.
-    found = select(_m.id).where(_m.key.in_(keys)).union(select(_m.id).where(_m.edit_key.in_(keys)))
+    found = select(_m.id).where(_m.key.in_(keys)).union(select(_m.id).where(_m.carrier.in_(keys)))
     return _m.id.in_(found)
 
 
@@ -133,7 +133,9 @@ async def records(connection: AsyncConnection, *conditions: Condition) -> dict[i
 
 def of_person(author: str) -> Select[Any]:
     """Pages of id, room name, time and text."""
-    query = paged(rooms.c.name, _m.time, _m.text).join_from(messages, rooms, rooms.c.id == _m.room_id)
+    query = paged(rooms.c.name, _m.time, _m.text).join_from(
+        messages, rooms, rooms.c.id == _m.room_id
+    )
     return query.where(LEARNED, by_author(author))
 
 
@@ -187,7 +189,9 @@ async def reply(connection: AsyncConnection, room_id: int, key: str | None) -> S
 async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Row[Any]]:
     """Each author, with a name that files gave them."""
     query = select(_m.author, func.max(_m.name)).group_by(_m.author)
-    return (await connection.execute(query.where(_m.room_id == room_id, _m.author.is_not(None)))).all()
+    return (
+        await connection.execute(query.where(_m.room_id == room_id, _m.author.is_not(None)))
+    ).all()
 
 
 async def daily_counts(connection: AsyncConnection, room_id: int) -> dict[int, int]:

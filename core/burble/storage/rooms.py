@@ -14,6 +14,8 @@ from burble.storage.database import upsert
 from burble.storage.schema import links, rooms
 from burble.text.phrases import Phrases
 
+_LOCAL_SETTINGS = json.dumps({"listen": "on"})
+
 
 class Room(NamedTuple):
     """A row of `rooms`, as it was when read."""
@@ -53,6 +55,11 @@ class Room(NamedTuple):
     @property
     def is_local(self) -> bool:
         return platform_of(self.name) is None
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether it is a local room that exists only because its name was typed."""
+        return self.is_local and not self.additions and self.settings_json == _LOCAL_SETTINGS
 
     def is_at(self, place: Place) -> bool:
         """Whether the row agrees with what a platform reports."""
@@ -123,7 +130,7 @@ async def pool(connection: AsyncConnection, room_id: int) -> list[Room]:
 async def create(connection: AsyncConnection, places: Sequence[Place]) -> None:
     rows = [
         {"name": p.room, **p.facts()}
-        | {"settings": json.dumps({"listen": "off" if platform_of(p.room) else "on"})}
+        | {"settings": "{}" if platform_of(p.room) else _LOCAL_SETTINGS}
         for p in sorted(places, key=lambda place: place.room)
     ]
     await connection.execute(upsert(connection, rooms).on_conflict_do_nothing(), rows)

@@ -67,14 +67,14 @@ messages = Table(
     Column("reply_to", Text),
     Column("previous", Text),
     Column("import_id", Integer),
-    Column("edit_key", Text),  # the id of the edit that brought this text, where edits have one
+    Column("carrier", Text),  # the id of an edit or a thread whose deletion erases this too
     Column("by_bot", Boolean),  # true on the bot's own replies, which are never learned
     Index("ix_messages_key", "key", "room_id", unique=True),
     Index("ix_messages_room", "room_id", "id"),
 )
 for _name, _column, _condition in (
     ("ix_messages_blank", messages.c.room_id, messages.c.text.is_(None)),
-    ("ix_messages_edit", messages.c.edit_key, messages.c.edit_key.is_not(None)),
+    ("ix_messages_carrier", messages.c.carrier, messages.c.carrier.is_not(None)),
 ):
     Index(_name, _column, sqlite_where=_condition, postgresql_where=_condition)
 

@@ -21,7 +21,10 @@ async def add(connection: AsyncConnection, names: Collection[Name]) -> None:
         return
     new_secret = upsert(connection, state_table).values(key=_SECRET, value=token_hex(32))
     await connection.execute(new_secret.on_conflict_do_nothing())
-    rows = [{"digest": d, "room_id": room} for d, (room, _) in (await _digests(connection, names)).items()]
+    rows = [
+        {"digest": d, "room_id": room}
+        for d, (room, _) in (await _digests(connection, names)).items()
+    ]
     await connection.execute(upsert(connection, tombstones).on_conflict_do_nothing(), rows)
 
 

@@ -36,7 +36,6 @@ class Phrases:
         return self._search is not None and self._search(fold(text)) is not None
 
 
-
 def _pattern(words: list[str]) -> str:
     first, *rest = (regex.escape(word) for word in words)
     # Looking behind from after the first word lets the engine search for a literal.

@@ -1,0 +1,1 @@
+"""Burble's own adapters. They only translate between a platform and the bot."""

@@ -1,0 +1,3 @@
+from burble.cli import main
+
+main()

@@ -1,0 +1,120 @@
+"""The verbs that speak from a room, describe it, or change its settings."""
+
+import json
+import sys
+from dataclasses import asdict
+
+import click
+
+from burble.cli.common import (
+    asynchronous,
+    confirm,
+    json_option,
+    opened,
+    opened_room,
+    read_text_leniently,
+    room_option,
+    seed_option,
+    yes_option,
+)
+from burble.errors import NothingToSayError
+
+_AT_ONCE = 1000  # sentences
+
+
+@click.command()
+@click.argument("topic", nargs=-1)
+@click.option("-n", "count", type=click.IntRange(0), default=1, help="How many sentences.")
+@room_option
+@seed_option
+@asynchronous
+async def speak(topic: tuple[str, ...], count: int, room: str, random_seed: int | None) -> None:
+    """Print new sentences, on a topic if you give one."""
+    async with opened_room(room, random_seed) as brain:
+        while count:
+            sentences = await brain.speech.sentences(min(count, _AT_ONCE), " ".join(topic))
+            if not sentences:
+                raise NothingToSayError(_knows_too_little(room))
+            click.echo("\n".join(sentence.text for sentence in sentences))
+            count -= len(sentences)
+
+
+@click.command()
+@room_option
+@seed_option
+@asynchronous
+async def reply(room: str, random_seed: int | None) -> None:
+    """Answer each line of standard input with one line. Learns nothing."""
+    from burble.conversation import Conversation
+
+    read_text_leniently()
+    async with opened_room(room, random_seed) as brain:
+        if not brain.room.size and not await brain.links.linked():
+            click.echo(_knows_too_little(room), err=True)
+        talk, is_parrot = Conversation(), brain.settings.style == "parrot"
+        for line in map(str.strip, sys.stdin):
+            # Lines need not belong together, so only the parrot carries context between them.
+            earlier = talk.texts() if is_parrot else []
+            said = await brain.speech.reply(line, earlier, talk.replies)
+            talk.hear(None, line)
+            if said:
+                talk.say(None, said.text)
+            click.echo(said.text if said else "")
+
+
+@click.command("set")
+@click.argument("name")
+@click.argument("value", nargs=-1, required=True)
+@room_option
+@yes_option
+@asynchronous
+async def change(name: str, value: tuple[str, ...], room: str, yes: bool) -> None:
+    """Change one of a room's settings."""
+    changes = {name: " ".join(value)}
+    async with opened_room(room, erasing=name.lower() == "retention") as brain:
+        if expiring := await brain.expiring(changes):
+            confirm(f"That erases {expiring} from {room}, for good. Go on?", yes)
+        await brain.set(changes)
+        click.echo(brain.settings.describe(name))
+        await brain.train.prepare()
+
+
+@click.command()
+@room_option
+@json_option
+@asynchronous
+async def settings(room: str, as_json: bool) -> None:
+    """Show a room's settings."""
+    async with opened_room(room) as brain:
+        values = brain.settings.as_text()
+    click.echo(json.dumps(values) if as_json else "\n".join(map(": ".join, values.items())))
+
+
+@click.command()
+@room_option
+@json_option
+@asynchronous
+async def stats(room: str, as_json: bool) -> None:
+    """Show how much a room knows."""
+    async with opened_room(room) as brain:
+        numbers = await brain.stats()
+    click.echo(json.dumps(asdict(numbers), default=str) if as_json else numbers.describe())
+
+
+@click.command()
+@asynchronous
+async def rooms() -> None:
+    """List the rooms."""
+    from burble.records import counted
+
+    async with opened() as brains:
+        used = [room for room in await brains.rooms() if not room.is_unused]
+    for room in used:
+        state = "left" if room.left_at else "listening" if room.settings.listen else "not listening"
+        click.echo(f"{room.name}\t{counted(room.size, 'message')}\t{state}")
+    if not used:
+        click.echo("There are no rooms yet.", err=True)
+
+
+def _knows_too_little(room: str) -> str:
+    return f"The room {room} knows too little to say anything. Teach it with burble train FILE."

@@ -1,0 +1,75 @@
+"""What each person can see and decide about their own data."""
+
+import json
+from gzip import GzipFile
+from tempfile import TemporaryFile
+from typing import IO, Annotated, Literal, cast
+
+from burble import Context, File, Plugin, Reply, counted
+
+plugin = Plugin(required=True)
+
+_ROOMS_LISTED = 15
+_PLAIN_EXPORT = 5000  # messages, above which an export is compressed
+
+
+@plugin.command("privacy show", private=True, slow=True)
+async def show(ctx: Context) -> str:
+    """See what I hold of you."""
+    held, prefix = await ctx.brain.members.holdings(ctx.user), ctx.prefix
+    standing = await ctx.brain.members.standing(ctx.user)
+    left_out = ctx.brain.settings.consent == "opt-in" and not standing.opted_in
+    lines = [f"I hold {counted(held.total(), 'message')} of yours: text, time and your id."]
+    for room, count in held.most_common(_ROOMS_LISTED):
+        lines.append(f"• {count:,} in {'this room' if room == ctx.brain.room.name else room}")
+    if standing.opted_out or left_out:
+        lines.append(f"I do not learn from you here. {prefix}privacy opt-in changes that.")
+    else:
+        lines.append(f"I learn from you wherever I listen. {prefix}privacy opt-out stops that.")
+    lines.append(f"Others may {'' if standing.allows_mimic else 'not '}have me imitate you here.")
+    lines.append(f"{prefix}privacy export sends you a copy, and {prefix}forget me erases it all.")
+    if policy := ctx.host.config.privacy_policy:
+        lines.append(f"Privacy policy: {policy}")
+    return "\n".join(lines)
+
+
+@plugin.command("privacy export", private=True, slow=True)
+async def export(ctx: Context) -> None:
+    """Get a copy of all that I hold of you."""
+    count = (await ctx.brain.members.holdings(ctx.user)).total()
+    name = "your-data.jsonl" + ".gz" * (count > _PLAIN_EXPORT)
+    with TemporaryFile() as stream:
+        if count > _PLAIN_EXPORT:
+            with GzipFile("", "wb", fileobj=stream) as packed:
+                await _write_export(ctx, cast(IO[bytes], packed))
+        else:
+            await _write_export(ctx, stream)
+        text = f"Here is all that I hold of you, with {counted(count, 'message')}."
+        await ctx.say(Reply(text, File(name, stream)))
+
+
+@plugin.command("privacy opt-out", private=True)
+async def opt_out(ctx: Context) -> str:
+    """Stop me from learning from you, in every room."""
+    await ctx.brain.members.opt_out(ctx.user)
+    return f"I will learn nothing more from you. {ctx.prefix}forget me erases what I already have."
+
+
+@plugin.command("privacy opt-in", private=True)
+async def opt_in(ctx: Context) -> str:
+    """Let me learn from you."""
+    await ctx.brain.members.opt_in(ctx.user)
+    return f"I may now learn from you. {ctx.prefix}privacy opt-out takes that back."
+
+
+@plugin.command("privacy mimic", private=True)
+async def mimic(ctx: Context, state: Annotated[Literal["on", "off"], "Whether they may"]) -> str:
+    """Choose whether others may have me imitate you in this room."""
+    await ctx.brain.members.allow_mimic(ctx.user, state == "on")
+    return f"Others may {'now' if state == 'on' else 'not'} have me imitate you in that room."
+
+
+async def _write_export(ctx: Context, file: IO[bytes]) -> None:
+    await ctx.brain.members.export(ctx.user, file)
+    for extra in await ctx.host.data_of(ctx.user):
+        file.write(json.dumps(extra, default=str).encode() + b"\n")

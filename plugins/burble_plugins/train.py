@@ -1,0 +1,99 @@
+"""Learning from histories and files, and saving and loading a room."""
+
+from datetime import date
+from functools import partial
+from tempfile import TemporaryFile
+from typing import Annotated, Literal
+
+from burble import (
+    Context,
+    File,
+    Place,
+    Plugin,
+    ReadOptions,
+    Reply,
+    Report,
+    Role,
+    TooLargeError,
+    UserError,
+    counted,
+)
+
+plugin = Plugin()
+
+_UNPACKED_LIMIT = 512 << 20
+_IMPORTS_LISTED = 20
+
+
+@plugin.command("train history", role=Role.MODERATOR, slow=True)
+async def history(
+    ctx: Context,
+    scope: Annotated[Literal["room", "server"], "This room, or every public one"] = "room",
+) -> str:
+    """Learn from past messages, and keep learning."""
+    room = ctx.brain.room.name
+    places = await ctx.public_rooms() if scope == "server" else [Place(room)]
+    return await ctx.history.read(room, places, ctx.user, ctx.progress)
+
+
+@plugin.command("train file", role=Role.MODERATOR, slow=True)
+async def from_file(
+    ctx: Context,
+    file: Annotated[File, "A text file, a chat export or an archive"],
+    chat: Annotated[str | None, "Which chat of an archive to take, or all"] = None,
+    dates: Annotated[Literal["dmy", "mdy"] | None, "Whether day or month comes first"] = None,
+    column: Annotated[str | None, "The column that holds the text"] = None,
+    format: Annotated[str | None, "The format, if it is not recognised"] = None,
+    encoding: Annotated[str | None, "The encoding, if it is not recognised"] = None,
+) -> str:
+    """Learn from an attached file."""
+    options = ReadOptions(format, encoding, column, dates, (chat,) if chat else (), _UNPACKED_LIMIT)
+    report = await ctx.brain.train.files([file], options, progress=partial(_show, ctx))
+    return _summary(ctx, report, "Learned")
+
+
+@plugin.command("train list", role=Role.MODERATOR, quiet=True)
+async def list_imports(ctx: Context) -> str:
+    """List what this room was trained on."""
+    listed = await ctx.brain.train.listed()
+    return "\n".join(map(str, listed[-_IMPORTS_LISTED:])) or "Nothing has been imported here."
+
+
+@plugin.command("train cancel", role=Role.MODERATOR)
+async def cancel(ctx: Context) -> str:
+    """Stop reading the history. What was learned stays."""
+    if not ctx.history.cancel(ctx.brain.room.name):
+        raise UserError("I am not reading any history here.")
+    return f"Stopping. {ctx.prefix}train history goes on from there."
+
+
+@plugin.command(role=Role.MODERATOR, private=True, slow=True)
+async def save(ctx: Context) -> None:
+    """Get this room's messages and settings as a file."""
+    name = f"burble-{date.today()}.jsonl.gz"  # noqa: DTZ011
+    with TemporaryFile() as stream:
+        count = await ctx.brain.train.save(stream, name)
+        try:
+            await ctx.say(Reply(f"Saved {counted(count, 'message')}.", File(name, stream)))
+        except TooLargeError:
+            await ctx.say(
+                "The save is too large to upload here. The bot's operator can get it from a "
+                f"shell: burble save FILE --room '{ctx.brain.room.name}'"
+            )
+
+
+@plugin.command(role=Role.MODERATOR, slow=True)
+async def load(ctx: Context, file: Annotated[File, "A save"]) -> str:
+    """Merge a save into this room."""
+    options = ReadOptions(unpacked_limit=_UNPACKED_LIMIT)
+    return _summary(ctx, await ctx.brain.load(file, options, partial(_show, ctx)), "Loaded")
+
+
+async def _show(ctx: Context, report: Report) -> None:
+    if report.progress < 1:
+        await ctx.progress(f"Reading the file: {report.progress:.0%}")
+
+
+def _summary(ctx: Context, report: Report, verb: str) -> str:
+    undo = f"\nTo undo: {ctx.prefix}forget import {report.import_id}" if report.import_id else ""
+    return report.describe(verb) + undo

@@ -1,0 +1,73 @@
+"""Speaking in one person's voice, or in that of several rooms."""
+
+from typing import Annotated
+
+from burble import Context, Plugin, Reply, Role, User, UserError, counted
+
+# Required, since a room must always be able to unlink.
+plugin = Plugin(required=True)
+
+
+@plugin.command()
+async def mimic(
+    ctx: Context, user: Annotated[User | None, "By default, you"] = None
+) -> Reply | str:
+    """Imitate you, or someone who allows it."""
+    said = await ctx.brain.mimic(user or ctx.user, asker=ctx.user)
+    return said or "I know too little of that voice to imitate it."
+
+
+@plugin.command(role=Role.MODERATOR, quiet=True, slow=True)
+async def link(
+    ctx: Context,
+    code: Annotated[str | None, "A code from another room, or: server"] = None,
+) -> Reply | str:
+    """Let rooms speak from each other's messages."""
+    if code is None:
+        return Reply(
+            f"To link this room with another, have a moderator there run {ctx.prefix}link "
+            f"{await ctx.brain.links.offer()} within ten minutes. The code works once.",
+            private=True,
+        )
+    return await (_link_server(ctx) if code.lower() == "server" else _link_room(ctx, code))
+
+
+@plugin.command(role=Role.MODERATOR, slow=True)
+async def unlink(ctx: Context) -> str:
+    """Separate this room from all that it is linked with."""
+    others = await ctx.brain.links.unlink()
+    if not others:
+        return "This room is not linked."
+    for other in others:
+        if not other.shares_server:
+            await ctx.notify(
+                other.name, f"This room is no longer linked with {ctx.brain.room.name}."
+            )
+    return f"Unlinked from {counted(len(others), 'room')}. I speak from this one alone."
+
+
+async def _link_room(ctx: Context, code: str) -> str:
+    here, there = ctx.brain.room, await ctx.brain.links.accept(code)
+    for room, other in ((here, there), (there, here)):
+        takes = "I speak here from its messages too" if other.public else "Its messages stay there"
+        gives = "I speak there from this room's" if room.public else "this room's stay here"
+        await ctx.notify(
+            room.name,
+            f"This room is now linked with {other.name}. {takes}, and {gives}. "
+            "A moderator can undo that with the unlink command.",
+        )
+    return "Linked."
+
+
+async def _link_server(ctx: Context) -> str:
+    places = await ctx.public_rooms()
+    if len(places) < 2:
+        raise UserError("You do not moderate two public rooms on this server.")
+    for room in await ctx.brain.links.share(places):
+        if room.size or room.settings.listen:
+            await ctx.notify(
+                room.name,
+                "What I learn here is now pooled with this server's other public rooms. "
+                f"A moderator can undo that with {ctx.prefix}unlink.",
+            )
+    return f"{counted(len(places), 'public room')} now speak from one pool."
