@@ -4,7 +4,7 @@ from burble import matrix_events
 from burble.babbler import Babbler
 from burble.bot.adapter import Adapter, Finding, split_message
 from burble.bot.bot import Bot
-from burble.bot.commands import Command, Role, Suggest, User
+from burble.bot.commands import Command, Parameter, Role, Suggest, User
 from burble.bot.context import Context, Host
 from burble.bot.plugin import Confirm, Plugin
 from burble.brain.brain import Brain
@@ -39,10 +39,11 @@ from burble.files import replacing
 from burble.identities import Place
 from burble.readers.source import Reader, ReadOptions, Source
 from burble.readers.unpacking import File
-from burble.records import Record, Report, Skip, counted
+from burble.records import CONVERSATION_GAP, Record, Report, Skip, counted
 from burble.settings import RoomSettings
 
 __all__ = [
+    "CONVERSATION_GAP",
     "Adapter",
     "Attachment",
     "Babbler",
@@ -67,6 +68,7 @@ __all__ = [
     "Invocation",
     "Message",
     "NothingToSayError",
+    "Parameter",
     "Place",
     "Plugin",
     "Presence",

@@ -132,7 +132,7 @@ class Babbler:
         return Speaker(self._model, self.settings, self._rng)
 
     def _row(self, number: int, record: Record) -> Row:
-        row = [number, record.text, self._numbers.get(record.reply_to)]
+        row: list[int | str | None] = [number, record.text, self._numbers.get(record.reply_to)]
         for _ in range(PARROT_TURNS if self.settings.style == "parrot" else 0):
             if record.previous not in self._numbers:
                 break

@@ -24,7 +24,7 @@ class _Readable(logging.Formatter):
 
     def formatException(self, ei: Any) -> str:
         """The stack and the type. Any exception's message might quote a person, except ours."""
-        error, lines = ei[1], []
+        error, lines = ei[1], list[str]()
         while error is not None and len(lines) < 10:
             safe = isinstance(error, StorageError | ConfigError)
             name = type(error).__name__ + (f": {error}" if safe else "")

@@ -1,11 +1,14 @@
 """What a Matrix event says, whether it comes from a homeserver or from an export."""
 
 import re
+from html import unescape
 from typing import Any
+from urllib.parse import unquote
 
 from burble.records import Record, Skip
 
 _REPLY_FALLBACK = re.compile(r"\A(?:>.*\n)+\n?")
+_PILL = re.compile(r"""<a href=["']https://matrix\.to/#/((?:@|%40)[^"'?<>]+)[^<>]*>([^<>]+)</a>""")
 # Clients put a spoiler's words into the plain body, and mark them only in the HTML one.
 _SPOILER = "data-mx-spoiler"
 
@@ -35,14 +38,27 @@ def answered_event(event: object) -> str | None:
     return text_field(relation, "m.in_reply_to", "event_id")
 
 
+def pills(event: object) -> list[tuple[str, str]]:
+    """Each person that a message links to, and the name that stands for them in its body."""
+    markup = (text_field(_words(event), "formatted_body") or "").rpartition("</mx-reply>")[2]
+    return [(unquote(user), unescape(name)) for user, name in _PILL.findall(markup)]
+
+
 def body(event: object) -> str:
-    """The words of a message, or the new words of an edit, without the quote of a reply."""
-    content = field(event, "content", *(["m.new_content"] if edited_event(event) else []))
+    """The words of a message or an edit, without a reply's quote or a leading address."""
+    content = _words(event)
     text = text_field(content, "body") or ""
     if field(content, "m.relates_to", "m.in_reply_to") or text.startswith("> <@"):
         text = _REPLY_FALLBACK.sub("", text)
+    for _, name in pills(event):
+        if text.startswith((f"{name}:", f"{name},")):
+            text = text[len(name) + 1 :].lstrip()
     hidden = _SPOILER in (text_field(content, "formatted_body") or "")
     return f"||{text.replace('|', ' ')}||" if hidden else text
+
+
+def _words(event: object) -> object:
+    return field(event, "content", *(["m.new_content"] if edited_event(event) else []))
 
 
 def speech(event: object) -> Record | Skip:

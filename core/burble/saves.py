@@ -43,7 +43,7 @@ class Line(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
     time: datetime | None = None
     text: str
     reply_to: str | None = None
-    previous: str | None | UnsetType = UNSET  # unset: the line above
+    previous: str | UnsetType | None = UNSET  # unset: the line above
     after: BotTurn | None = None  # the turn before, when that was the bot's
 
 

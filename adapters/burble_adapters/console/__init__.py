@@ -32,11 +32,13 @@ USER = "console"
 _CHUNK = 1 << 20
 
 
+class Settings(BaseModel, extra="forbid"):
+    room: str = "default"
+
+
 class ConsoleAdapter(Adapter):
     name = "console"
-
-    class Settings(BaseModel, extra="forbid"):
-        room: str = "default"
+    settings_model = Settings
 
     def __init__(
         self, settings: Settings, source: IO[str] | None = None, output: IO[str] | None = None
@@ -136,7 +138,7 @@ async def _open(word: str) -> Attachment | None:
 
     async def chunks() -> AsyncGenerator[bytes, None]:
         try:
-            with await asyncio.to_thread(lambda: Path(word).expanduser().open("rb")) as file:  # noqa: SIM115
+            with await asyncio.to_thread(lambda: Path(word).expanduser().open("rb")) as file:
                 while chunk := await asyncio.to_thread(file.read, _CHUNK):
                     yield chunk
         except OSError as error:

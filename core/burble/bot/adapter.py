@@ -28,7 +28,7 @@ class Adapter(ABC):
     """Built from its section of the configuration. Its rooms and users are named "NAME:id"."""
 
     name: ClassVar[str]
-    Settings: ClassVar[type[BaseModel]]
+    settings_model: ClassVar[type[BaseModel]]
     questions: ClassVar[tuple[str, ...]] = ()  # the settings that `burble init` asks for
     prefix = "/"  # what commands start with
 

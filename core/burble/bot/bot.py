@@ -177,7 +177,7 @@ class Bot:
     async def notify(self, room: str, text: str) -> None:
         try:
             await self.deliver(room, self.responder(room), Reply(text))
-        except UserError as error:
+        except BurbleError as error:
             log.warning("Cannot post a notice in %s: %s", room, error)
 
     async def announce(self, brain: Brain) -> None:

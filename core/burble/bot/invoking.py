@@ -61,7 +61,8 @@ class Invoker:
             log.exception("A command failed in %s", room)
             bot.counts["failures"] += 1
             outage = isinstance(error, StorageError)
-            text = f"Sorry, {'my database is unavailable' if outage else 'that went wrong'}. The log has the details."
+            trouble = "my database is unavailable" if outage else "that went wrong"
+            text = f"Sorry, {trouble}. The log has the details."
         await bot.deliver(room, respond, Reply(text))
 
     async def _dispatch(self, invocation: Invocation, brain: Brain, respond: Respond) -> None:
@@ -121,6 +122,8 @@ class Invoker:
     ) -> None:
         asked = brain.room.name, invocation.user
         question = self._questions.get(asked)
+        if not question and not token:
+            return  # probably meant for another bot
         if not question or question.expires < self._bot.now() or token not in ("", question.token):
             raise UserError("Nothing is waiting for your answer. Run the command again.")
         del self._questions[asked]

@@ -39,7 +39,7 @@ def configured_adapters() -> list[Adapter]:
 
 def make_adapter(name: str, section: dict[str, Any]) -> Adapter:
     kind = adapter_class(name)
-    return kind(validated(kind.Settings, section, name))
+    return kind(validated(kind.settings_model, section, name))
 
 
 def adapter_class(name: str) -> type[Adapter]:

@@ -11,7 +11,6 @@ from typing import Any
 from burble.bot.adapter import Adapter
 from burble.bot.bot import Bot
 from burble.bot.context import Host
-from burble.bot.plugin import Hook
 from burble.errors import BurbleError, ConfigError
 
 SCRUB_EVERY = 60  # seconds
@@ -28,17 +27,14 @@ async def running(bot: Bot) -> AsyncIterator[list[asyncio.Task[None]]]:
     await _start_plugins(bot)
     adapters = [asyncio.create_task(_supervise(bot, a)) for a in bot.adapters.values()]
     chores = [
-        asyncio.create_task(_repeat(seconds, chore, at_once))
-        for seconds, chore, at_once in [
-            (SCRUB_EVERY, bot.brains.scrub, True),
-            (EXPIRE_EVERY, bot.brains.expire, True),
-            (REBUILD_EVERY, bot.brains.services.models.refresh, False),
-            *(
-                (seconds, partial(_call, bot, host, hook), False)
-                for host in bot.hosts.values()
-                for seconds, hook in host.plugin.periodic
-            ),
-        ]
+        asyncio.create_task(_repeat(SCRUB_EVERY, bot.brains.scrub, at_once=True)),
+        asyncio.create_task(_repeat(EXPIRE_EVERY, bot.brains.expire, at_once=True)),
+        asyncio.create_task(_repeat(REBUILD_EVERY, bot.brains.services.models.refresh)),
+        *(
+            asyncio.create_task(_repeat(seconds, partial(_call, bot, host, hook)))
+            for host in bot.hosts.values()
+            for seconds, hook in host.plugin.periodic
+        ),
     ]
     try:
         yield adapters
@@ -103,11 +99,13 @@ async def _supervise(bot: Bot, adapter: Adapter) -> None:
         pause = min(2 * pause, _LONGEST_BACKOFF)
 
 
-async def _call(bot: Bot, host: Host[Any], hook: Hook[Any]) -> None:
+async def _call(bot: Bot, host: Host[Any], hook: Callable[[Host[Any]], Awaitable[None]]) -> None:
     await bot.guarded(host, hook(host))
 
 
-async def _repeat(seconds: float, chore: Callable[[], Awaitable[None]], at_once: bool) -> None:
+async def _repeat(
+    seconds: float, chore: Callable[[], Awaitable[None]], at_once: bool = False
+) -> None:
     await asyncio.sleep(0 if at_once else seconds)
     while True:
         await _attempt(chore)

@@ -82,7 +82,7 @@ class Brain:
         talk = self._services.conversation(self.room)
         earlier = [] if message.confidential else talk.texts(before=message.id)
         said = await self.speech.reply(message.text, [*map(as_prompt, earlier)], [*talk.replies])
-        return said and Reply(said.text, sources=said.sources)
+        return Reply(said.text, sources=said.sources) if said else None
 
     async def speak(self, topic: str = "") -> Reply | None:
         return next(
@@ -94,7 +94,7 @@ class Brain:
         if full_name(user) != asker and not (await self.members.standing(user)).allows_mimic:
             raise UserError("They have not allowed imitation here.")
         said = await self.speech.mimic(user)
-        return said and Reply(f"Imitation, not a quote: {said.text}", sources=said.sources)
+        return Reply(f"Imitation, not a quote: {said.text}", sources=said.sources) if said else None
 
     def hear(self, message: Message) -> None:
         """Follow the conversation. This stores nothing."""

@@ -137,8 +137,12 @@ class Models:
                 async with self._database.read() as connection:
                     blank = await messages.blank_ids(connection, room.id)
                 await asyncio.to_thread(model.remove, blank)
-            counters = map(max, mark[:3], (room.additions, room.erasures, room.compactions))
-            compiled.marks[room.id] = _Mark(*counters, last_id)
+            compiled.marks[room.id] = _Mark(
+                max(mark.additions, room.additions),
+                max(mark.erasures, room.erasures),
+                max(mark.compactions, room.compactions),
+                last_id,
+            )
 
     async def _compile(self, pool: Sequence[Room], layout: Layout) -> _Compiled:
         compiled, chain_id = _Compiled(Model(layout)), None

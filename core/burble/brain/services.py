@@ -50,10 +50,11 @@ class Services:
             await listener(erased)
 
     def conversation(self, room: Room) -> Conversation:
-        talk, erasures = self._conversations.pop(room.id, None) or (Conversation(), room.erasures)
+        talk, erasures = self._conversations.get(room.id) or (Conversation(), room.erasures)
         if room.erasures > erasures:
             talk.drop_text()
         self._conversations[room.id] = talk, max(erasures, room.erasures)
+        self._conversations.move_to_end(room.id)
         if len(self._conversations) > _CONVERSATIONS:
             self._conversations.popitem(last=False)
         return talk

@@ -128,10 +128,11 @@ class Training(Facet):
     async def save(self, file: IO[bytes], name: str) -> int:
         """Write the room's own messages and its settings. Returns how many messages."""
         writer = SaveWriter(file, name)
-        for ids in chunks(await self._spoken_order()):
+        for chunk in chunks(await self._spoken_order()):
+            ids = list(map(int, chunk))
             async with self._database.read() as connection:
-                found = await messages.records(connection, messages.with_ids(ids.tolist()))
-                records = [found[id_] for id_ in ids.tolist() if id_ in found]
+                found = await messages.records(connection, messages.with_ids(ids))
+                records = [found[id_] for id_ in ids if id_ in found]
                 before = {r.previous for r in records if r.previous} - {r.id for r in records}
                 turns = await messages.bot_turns(connection, self._room.id, before)
             await asyncio.to_thread(writer.write, records, turns)

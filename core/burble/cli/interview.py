@@ -1,6 +1,7 @@
 """What `burble init` asks. Nothing is written for a platform whose login fails."""
 
 import asyncio
+import sys
 import tomllib
 from importlib.metadata import entry_points
 from typing import Any
@@ -50,8 +51,8 @@ def _ask_until_it_works(kind: type[Adapter], stored: dict[str, Any]) -> dict[str
 
 
 def _ask(kind: type[Adapter], name: str) -> str:
-    field = kind.Settings.model_fields[name]
-    hidden = "SecretStr" in str(field.annotation) and click.get_text_stream("stdin").isatty()
+    field = kind.settings_model.model_fields[name]
+    hidden = "SecretStr" in str(field.annotation) and sys.stdin.isatty()
     return str(click.prompt(f"  {field.description or name}", hide_input=hidden)).strip()
 
 

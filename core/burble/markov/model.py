@@ -1,7 +1,7 @@
 """Everything that is derived from a room's messages, kept current as they come and go."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -113,7 +113,7 @@ class Model:
 
     @property
     def nbytes(self) -> int:
-        parts = [*self._corpora().values(), self._topics, *self.quotes.tables]
+        parts: list[Any] = [*self._corpora().values(), self._topics, *self.quotes.tables]
         parts += [self.ids.values, self._parents.values, *(i.pairs for i in self.chain.indexes)]
         return _OVERHEAD + sum(part.nbytes for part in parts)
 

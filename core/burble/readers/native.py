@@ -98,7 +98,7 @@ def _read_save(source: Source) -> Iterator[Record]:
             bot_turns.append(
                 Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
             )
-        time = line.time and int(line.time.timestamp())
+        time = int(line.time.timestamp()) if line.time else None
         yield Record(line.text, line.id, line.author, line.name, time, line.reply_to, previous)
         above = line.id
     yield from bot_turns  # last, so that their sources are there

@@ -50,12 +50,12 @@ class Unpacked(ExitStack):
         if isinstance(given, File):
             self._add_file(given.name, given.rewound, given.stream.seek(0, io.SEEK_END))
         elif not given.is_dir():
-            self._add_file(given.name, partial(given.open, "rb"), given.stat().st_size)
+            self._add_file(given.name, _opener(given), given.stat().st_size)
         else:
             for path in sorted(given.rglob("*")):
                 name = path.relative_to(given).as_posix()
                 if path.is_file() and not _is_clutter(name):
-                    self._add_file(name, partial(path.open, "rb"), path.stat().st_size)
+                    self._add_file(name, _opener(path), path.stat().st_size)
 
     def _add_file(self, name: str, opener: Opener, size: int) -> None:
         try:
@@ -161,6 +161,10 @@ class _Metered(io.RawIOBase):
         self._position += len(data)
         self._meter(self._position)
         return len(data)
+
+
+def _opener(path: Path) -> Opener:
+    return lambda: path.open("rb")
 
 
 def _is_clutter(name: str) -> bool:

@@ -57,9 +57,14 @@ async def restore_backup(database: Database, data_dir: Path, path: Path) -> None
                     with archive.open(name) as lines:
                         await _fill(connection, table, lines)
             await migrating.upgrade(connection, schema.REVISION)
-            (data_dir / ADAPTER_FOLDER).mkdir(mode=0o700, parents=True, exist_ok=True)
-            for name in files:
-                Path(archive.extract(name, data_dir)).chmod(0o600)
+            await asyncio.to_thread(_extract_files, archive, files, data_dir)
+
+
+def _extract_files(archive: ZipFile, names: list[str], data_dir: Path) -> None:
+    for folder in (data_dir, data_dir / ADAPTER_FOLDER):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in names:
+        Path(archive.extract(name, data_dir)).chmod(0o600)
 
 
 @contextmanager

@@ -78,7 +78,8 @@ class Database:
             try:
                 yield connection
             finally:
-                await connection.exec_driver_sql("ROLLBACK")
+                if not connection.invalidated:
+                    await connection.exec_driver_sql("ROLLBACK")
 
     @asynccontextmanager
     async def exclusive(self, name: str) -> AsyncIterator[bool]:
@@ -127,7 +128,8 @@ class Database:
             result = await connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
             return bool(result.scalar())
         finally:
-            await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
+            if not connection.invalidated:  # as it is after a cancellation
+                await connection.exec_driver_sql(f"PRAGMA busy_timeout = {_PATIENCE * 1000}")
 
     def _engine(self, **options: Any) -> AsyncEngine:
         engine = create_async_engine(

@@ -58,7 +58,7 @@ async def end(connection: AsyncConnection, room_id: int, import_id: int, how: st
 
 async def every(connection: AsyncConnection, room_id: int) -> list[Import]:
     sizes = select(messages.c.import_id, func.count()).filter_by(room_id=room_id)
-    size = dict((await connection.execute(sizes.group_by(messages.c.import_id))).tuples().all())
+    size = dict((await connection.execute(sizes.group_by(messages.c.import_id))).all())
     query = select(imports.c.id, imports.c.label, imports.c.started, imports.c.state)
     rows = await connection.execute(query.filter_by(room_id=room_id).order_by(imports.c.id))
     return [Import(*row, size.get(row.id, 0)) for row in rows]

@@ -8,7 +8,6 @@ from sqlalchemy import (
     ColumnElement,
     FromClause,
     LargeBinary,
-    Row,
     Select,
     and_,
     bindparam,
@@ -73,7 +72,7 @@ def may_contain(phrase: str, sqlite: bool) -> Condition:
 
 async def pages(
     database: Database, query: Select[Any], after: int = 0, **parameters: object
-) -> AsyncIterator[Sequence[Row[Any]]]:
+) -> AsyncIterator[Sequence[Any]]:
     """The rows of a query whose first column is the message's id, in the order of those."""
     while True:
         async with database.read() as connection:
@@ -186,7 +185,7 @@ async def reply(connection: AsyncConnection, room_id: int, key: str | None) -> S
     return SaidReply(row.id, row.key, row.text, (await connection.scalars(sources)).all())
 
 
-async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Row[Any]]:
+async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Any]:
     """Each author, with a name that files gave them."""
     query = select(_m.author, func.max(_m.name)).group_by(_m.author)
     return (

@@ -47,7 +47,9 @@ async def standings(connection: AsyncConnection, authors: Collection[str | None]
 
 async def change(connection: AsyncConnection, author: str, room_id: int, **values: object) -> None:
     insert = upsert(connection, people).values(author=full_name(author), room_id=room_id, **values)
-    await connection.execute(insert.on_conflict_do_update(["author", "room_id"], set_=values))
+    await connection.execute(
+        insert.on_conflict_do_update(index_elements=["author", "room_id"], set_=values)
+    )
 
 
 async def ignored(connection: AsyncConnection, room_id: int) -> list[str]:

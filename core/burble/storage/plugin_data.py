@@ -29,7 +29,9 @@ class Store:
     async def set(self, key: str, value: Any) -> None:
         async with self._database.write() as connection:
             insert = upsert(connection, plugin_data).values(key=key, value=value, **self._scope)
-            replace = insert.on_conflict_do_update([*self._scope, "key"], set_={"value": value})
+            replace = insert.on_conflict_do_update(
+                index_elements=[*self._scope, "key"], set_={"value": value}
+            )
             await connection.execute(replace)
 
     async def delete(self, key: str) -> None:
@@ -39,7 +41,7 @@ class Store:
     async def items(self) -> dict[str, Any]:
         query = select(plugin_data.c.key, plugin_data.c.value).filter_by(**self._scope)
         async with self._database.read() as connection:
-            return dict((await connection.execute(query)).tuples().all())
+            return dict((await connection.execute(query)).all())
 
 
 async def of_person(connection: AsyncConnection, author: str) -> list[dict[str, Any]]:

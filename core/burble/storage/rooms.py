@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, and_, bindparam, delete, or_, select, update
+from sqlalchemy import ColumnElement, Integer, Select, and_, bindparam, delete, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import Place, platform_of
@@ -83,7 +83,7 @@ def _names(stored: str) -> tuple[str, ...]:
 
 
 def _pool_query() -> Select[Any]:
-    own = bindparam("room_id")
+    own = bindparam("room_id", type_=Integer)
     server = select(rooms.c.server).where(rooms.c.id == own, rooms.c.shares_server).correlate(None)
     givers = select(links.c.giver_id).where(links.c.taker_id == own)
     peers = and_(rooms.c.shares_server, rooms.c.server.in_(server))

@@ -15,7 +15,9 @@ async def get(connection: AsyncConnection, key: str) -> Any:
 
 async def put(connection: AsyncConnection, key: str, value: object) -> None:
     insert = upsert(connection, state).values(key=key, value=value)
-    await connection.execute(insert.on_conflict_do_update(["key"], set_={"value": value}))
+    await connection.execute(
+        insert.on_conflict_do_update(index_elements=["key"], set_={"value": value})
+    )
 
 
 async def pop(connection: AsyncConnection, key: str) -> Any:

@@ -1,0 +1,114 @@
+"""What the bot can ask of Discord."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Any
+
+import discord
+from burble import (
+    Adapter,
+    Bot,
+    CannotSpeakError,
+    ConfigError,
+    Finding,
+    HistoryPage,
+    Place,
+    Reply,
+    Respond,
+    UserError,
+)
+from burble_adapters.discord import checking, history, sending
+from burble_adapters.discord.client import Client
+from burble_adapters.discord.settings import INTENT_FIX, TOKEN_FIX, Settings
+from burble_adapters.discord.translating import is_public, place_of, snowflake_of
+
+_FATAL_CLOSE_CODES = {
+    4004: TOKEN_FIX,
+    4010: "Discord refused the shards: correct discord.shard_ids and discord.shard_count.",
+    4011: "Discord wants more shards: raise discord.shard_count, or leave it unset.",
+}
+_THREADS_TRIED = 20  # a reply is filed under its room, which does not say in which thread it is
+# Burble has no use for voice, so these warnings would only puzzle.
+discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
+
+
+class DiscordAdapter(Adapter):
+    name = "discord"
+    settings_model = Settings
+    questions = ("token",)
+    settings: Settings
+    client: Client
+
+    async def run(self, bot: Bot) -> None:
+        self.client = Client(self, bot)
+        try:
+            async with self.client:
+                await self.client.start(self.settings.token.get_secret_value())
+        except discord.LoginFailure:
+            raise ConfigError(TOKEN_FIX) from None
+        except discord.PrivilegedIntentsRequired:
+            raise ConfigError(INTENT_FIX) from None
+        except discord.ConnectionClosed as error:
+            if error.code in _FATAL_CLOSE_CODES:
+                raise ConfigError(_FATAL_CLOSE_CODES[error.code]) from None
+            raise
+        raise ConnectionError("Discord closed the connection")
+
+    def responder(self, room: str) -> Respond:
+        async def respond(reply: Reply) -> str | None:
+            channel = await self._channel(room)
+            if isinstance(channel, discord.ForumChannel):  # only its posts take messages
+                posts = [post for post in channel.threads if not post.is_private()]
+                channel = max(posts, key=lambda post: post.last_message_id or 0, default=None)
+            if channel is None:
+                raise CannotSpeakError("the forum has no open post")
+            return await sending.to_channel(channel, reply)
+
+        return respond
+
+    async def history(self, room: str, cursor: Any, user: str | None) -> AsyncIterator[HistoryPage]:
+        channel = await self._channel(room)
+        if guild := getattr(channel, "guild", None):
+            history.require_access(channel, guild.me, "I")
+            if user:
+                history.require_access(channel, await guild.fetch_member(snowflake_of(user)), "You")
+        async for page in history.pages(channel, cursor or {}, self.client.account):
+            yield page
+
+    async def public_rooms(self, room: str, moderator: str) -> list[Place]:
+        guild = getattr(await self._channel(room), "guild", None)
+        if guild is None:
+            return await super().public_rooms(room, moderator)
+        member = await guild.fetch_member(snowflake_of(moderator))
+        return [
+            place_of(channel, self.client.account)
+            for channel in (*guild.text_channels, *guild.forums)
+            if is_public(channel) and channel.permissions_for(member).manage_messages
+        ]
+
+    async def retract(self, room: str, reply_id: str) -> bool:
+        channel = await self._channel(room)
+        threads = sorted(getattr(channel, "threads", ()), key=lambda t: -(t.last_message_id or 0))
+        for holder in (channel, *threads[:_THREADS_TRIED]):
+            if reply_id.isdecimal() and hasattr(holder, "get_partial_message"):
+                with suppress(discord.NotFound, discord.Forbidden):
+                    await holder.get_partial_message(int(reply_id)).delete()
+                    return True
+        return False
+
+    def spell(self, user: str) -> str:
+        return f"<@{snowflake_of(user)}>" if user.startswith("discord:") else user
+
+    def serves(self, place: Place) -> bool:
+        return self.settings.covers(snowflake_of(place.server) if place.server else None)
+
+    async def check(self, bot: Bot) -> list[Finding]:
+        return await checking.check(self.settings.token.get_secret_value())
+
+    async def _channel(self, room: str) -> Any:
+        if not hasattr(self, "client") or self.client.user is None:
+            raise UserError("Discord is not connected.")
+        try:
+            return await self.client.find_channel(snowflake_of(room))
+        except (discord.NotFound, discord.Forbidden) as error:
+            raise UserError("I cannot see that channel.") from error

@@ -1,0 +1,48 @@
+"""What `burble doctor` asks of Discord. It needs no gateway connection."""
+
+from collections.abc import AsyncIterator
+
+import aiohttp
+
+import discord
+from burble import BurbleError, ConfigError, Finding
+from burble_adapters.discord.settings import INTENT_FIX, INTENTS, PERMISSIONS, TOKEN_FIX, invite_url
+
+_PAGE = 200
+
+
+async def check(token: str) -> list[Finding]:
+    async with discord.Client(intents=INTENTS) as client:
+        try:
+            await client.login(token)
+            servers = [guild async for guild in _servers(client)]
+        except discord.LoginFailure:
+            raise ConfigError(TOKEN_FIX) from None
+        except (discord.HTTPException, aiohttp.ClientError) as error:
+            raise BurbleError(type(error).__name__) from error
+        assert client.application is not None
+        flags, invite = client.application.flags, invite_url(client.application.id)
+        findings = [Finding(f"Discord accepts the token of {client.user}. Invite it with {invite}")]
+    if flags.gateway_message_content or flags.gateway_message_content_limited:
+        findings.append(Finding("The Message Content intent is on."))
+    else:
+        findings.append(Finding("The Message Content intent is off.", INTENT_FIX))
+    for name, granted in servers:
+        missing = [n for n, needed in PERMISSIONS if needed and not getattr(granted, n)]
+        if missing and not granted.administrator:
+            lacks = ", ".join(missing).replace("_", " ").title()
+            findings.append(
+                Finding(f"On {name} the bot lacks {lacks}.", f"Invite it again: {invite}")
+            )
+        else:
+            findings.append(Finding(f"On {name} the bot has its permissions."))
+    return findings
+
+
+async def _servers(client: discord.Client) -> AsyncIterator[tuple[str, discord.Permissions]]:
+    """discord.py's own `fetch_guilds` drops the permissions that Discord lists."""
+    after = None
+    while page := await client.http.get_guilds(_PAGE, after=after, with_counts=False):
+        for guild in page:
+            yield repr(guild["name"]), discord.Permissions(int(guild.get("permissions") or 0))
+        after = page[-1]["id"]

@@ -1,0 +1,152 @@
+"""Delivers replies to channels, to people and to interactions."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from http import HTTPStatus
+from io import SEEK_END
+from typing import Any, TypeVar
+
+import discord
+from burble import CannotSpeakError, Reply, TooLargeError, split_message
+
+LONGEST_MESSAGE = 2000
+BUTTON_PREFIX = "burble "
+_TOKEN_LIFETIME = timedelta(minutes=14, seconds=30)  # 15 minutes, less a margin
+_EXPIRED_TOKEN_CODES = (10015, 50027)
+_UNAVAILABLE_PAUSES = (1, 3, 9)  # seconds; discord.py retries other server errors, but not 503
+T = TypeVar("T")
+
+
+async def to_channel(
+    channel: Any, reply: Reply, asked_in: discord.Message | None = None
+) -> str | None:
+    """`channel` is anything that can be sent to, a person included."""
+    if reply.private and asked_in and asked_in.guild:
+        channel, asked_in = asked_in.author, None
+    guild = (
+        channel.guild if isinstance(channel, discord.abc.GuildChannel | discord.Thread) else None
+    )
+    # Checked beforehand, since Discord bans a bot that is refused too often.
+    allowed = channel.permissions_for(guild.me) if guild else discord.Permissions.all()
+    in_thread = isinstance(channel, discord.Thread)
+    if not (allowed.send_messages_in_threads if in_thread else allowed.send_messages):
+        raise CannotSpeakError("give the bot Send Messages, and Send Messages in Threads")
+    if reply.file and not allowed.attach_files:
+        raise CannotSpeakError("give the bot Attach Files")
+    limit = guild.filesize_limit if guild else discord.utils.DEFAULT_FILE_SIZE_LIMIT_BYTES
+    send = channel.send
+    if asked_in and guild and allowed.read_message_history:
+        send = partial(send, reference=asked_in.to_reference(fail_if_not_exists=False))
+    edit = None
+    if reply.replaces and hasattr(channel, "get_partial_message"):
+        edit = channel.get_partial_message(int(reply.replaces)).edit
+    return await _deliver(reply, limit, allowed.attach_files, send, edit)
+
+
+class InteractionResponder:
+    """Answers a deferred interaction, and goes on in its channel once the token has expired."""
+
+    def __init__(self, interaction: discord.Interaction, ephemeral: bool) -> None:
+        self._interaction, self._ephemeral = interaction, ephemeral
+        self._answered = self._expired = False
+        self._own: set[str] = set()  # messages that only the token can edit
+
+    async def __call__(self, reply: Reply) -> str | None:
+        age = discord.utils.utcnow() - self._interaction.created_at
+        if not self._expired and age < _TOKEN_LIFETIME:
+            try:
+                return await self._with_token(reply)
+            except discord.HTTPException as error:
+                if error.code not in _EXPIRED_TOKEN_CODES:
+                    raise
+                self._expired = True
+        if reply.replaces in self._own:
+            reply = replace(reply, replaces=None)
+        private = reply.private or self._ephemeral
+        return await to_channel(
+            self._interaction.user if private else self._interaction.channel, reply
+        )
+
+    async def finish(self) -> None:
+        """Take away "is thinking…" if there was no answer."""
+        if not self._answered:
+            with suppress(discord.HTTPException):
+                await self._interaction.delete_original_response()
+
+    async def _with_token(self, reply: Reply) -> str | None:
+        interaction = self._interaction
+        edit: Callable[..., Awaitable[Any]] | None = None
+        if not self._answered and reply.private and not self._ephemeral:
+            # The first answer is as public as the deferral was.
+            await interaction.edit_original_response(content="I answered privately.")
+        elif not self._answered:
+            edit = interaction.edit_original_response
+        elif reply.replaces in self._own:
+            edit = partial(interaction.followup.edit_message, int(reply.replaces))
+        send = partial(interaction.followup.send, ephemeral=reply.private or self._ephemeral)
+        sent = await _deliver(reply, interaction.filesize_limit, True, send, edit)
+        self._answered = True
+        self._own.add(sent)
+        return sent
+
+
+async def _deliver(
+    reply: Reply,
+    size_limit: int,
+    with_picture: bool,
+    send: Callable[..., Awaitable[Any]],
+    edit: Callable[..., Awaitable[Any]] | None,
+) -> str:
+    if reply.file and reply.file.stream.seek(0, SEEK_END) > size_limit:
+        raise TooLargeError(f"Discord takes files of up to {size_limit >> 20} MB here.")
+    attached = [file for file in (reply.file, reply.picture if with_picture else None) if file]
+    first, *rest = split_message(reply.text or "…", LONGEST_MESSAGE)
+    extras: dict[str, Any] = {"view": _buttons(reply.confirmation)} if reply.confirmation else {}
+
+    async def put_first() -> Any:
+        def files() -> list[discord.File]:
+            return [discord.File(file.rewound(), file.name) for file in attached]  # type: ignore[arg-type]
+
+        if edit:
+            try:
+                return await edit(content=first, attachments=files(), **extras)
+            except discord.NotFound as error:  # somebody deleted it
+                if error.code in _EXPIRED_TOKEN_CODES:
+                    raise
+        return await send(first, **extras, **({"files": files()} if attached else {}))
+
+    message = await _patiently(put_first)
+    for piece in rest:
+        await _patiently(partial(send, piece))
+    return str(message.id)
+
+
+async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
+    pauses = list(_UNAVAILABLE_PAUSES)
+    while True:
+        try:
+            return await request()
+        except discord.Forbidden as error:
+            raise CannotSpeakError(f"Discord refuses (code {error.code})") from error
+        except discord.HTTPException as error:
+            if error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
+                raise TooLargeError("Discord does not take a file of that size.") from error
+            if error.status != HTTPStatus.SERVICE_UNAVAILABLE or not pauses:
+                raise
+        await asyncio.sleep(pauses.pop(0))
+
+
+def _buttons(token: str) -> discord.ui.View:
+    view = discord.ui.View()
+    for verdict, style in (
+        ("confirm", discord.ButtonStyle.danger),
+        ("cancel", discord.ButtonStyle.secondary),
+    ):
+        custom_id = f"{BUTTON_PREFIX}{verdict} {token}"
+        view.add_item(discord.ui.Button(style=style, label=verdict.title(), custom_id=custom_id))
+    view.stop()  # a click arrives as a command, so discord.py need not wait for it
+    return view

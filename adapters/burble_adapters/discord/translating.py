@@ -1,0 +1,108 @@
+"""Discord's channels and messages in Burble's terms."""
+
+import re
+from typing import Any
+
+import discord
+from burble import Message, Place, Record, Skip
+
+_SPEECH = (discord.MessageType.default, discord.MessageType.reply)
+_USER_MENTION = re.compile(r"<@!?(\d+)>")
+
+
+def named(snowflake: int) -> str:
+    return f"discord:{snowflake}"
+
+
+def snowflake_of(name: str) -> int:
+    number = name.removeprefix("discord:")
+    return int(number) if number.isdecimal() else 0
+
+
+def thread_key(thread_id: int) -> str:
+    """Not the bare id, which a thread shares with the message that started it."""
+    return f"thread:{thread_id}"
+
+
+def place_of(channel: Any, account: int) -> Place:
+    """A thread belongs to its parent's room."""
+    guild = getattr(channel, "guild", None)
+    if guild is None:
+        return Place(named(channel.id), str(account))
+    in_thread = isinstance(channel, discord.Thread)
+    room_id, room = (channel.parent_id, channel.parent) if in_thread else (channel.id, channel)
+    return Place(
+        named(room_id), str(account), named(guild.id), room is not None and is_public(room)
+    )
+
+
+def is_public(channel: Any) -> bool:
+    if channel.guild.default_role is None:  # the server is not cached
+        return False
+    everyone = channel.permissions_for(channel.guild.default_role)
+    return bool(everyone.view_channel and everyone.read_message_history and not channel.is_nsfw())
+
+
+def refusal(message: discord.Message) -> Skip | None:
+    """Why a message is not a person's speech."""
+    if message.author.bot or message.webhook_id:
+        return Skip("from bots")
+    if message.type not in _SPEECH or message.author.system:
+        return Skip("system notices")
+    return Skip("forwarded") if message.message_snapshots else None
+
+
+def text_of(message: discord.Message, account: int) -> str:
+    """A name within a sentence is part of it. The bot's, or one in front, only addresses."""
+    names = {str(user.id): user.display_name for user in message.mentions if user.id != account}
+
+    def spell(mention: re.Match[str]) -> str:
+        if mention[1] == str(account):
+            return ""
+        return names.get(mention[1], mention[0]) if mention.start() else mention[0]
+
+    text = _USER_MENTION.sub(spell, message.content).strip()
+    return (
+        text.lstrip(",: ")
+        if _USER_MENTION.match(message.content) and text[:2] in (", ", ": ")
+        else text
+    )
+
+
+def record_of(message: discord.Message, account: int) -> Record:
+    answered = message.reference and message.reference.message_id
+    in_thread = isinstance(message.channel, discord.Thread)
+    return Record(
+        text_of(message, account),
+        str(message.id),
+        named(message.author.id),
+        time=int(message.created_at.timestamp()),
+        reply_to=str(answered) if answered else None,
+        carrier=thread_key(message.channel.id) if in_thread else None,
+    )
+
+
+def message_of(message: discord.Message, account: int) -> Message:
+    said, channel = record_of(message, account), message.channel
+    return Message(
+        place_of(channel, account),
+        str(message.id),
+        named(message.author.id),
+        said.text,
+        said.time,
+        said.reply_to,
+        said.carrier,
+        addressed=_addresses(message, account),
+        confidential=isinstance(channel, discord.Thread) and channel.is_private(),
+    )
+
+
+def _addresses(message: discord.Message, account: int) -> bool:
+    answered = message.reference and message.reference.resolved
+    return (
+        message.guild is None
+        or any(user.id == account for user in message.mentions)
+        or (isinstance(answered, discord.Message) and answered.author.id == account)
+        # The bot's own role has its name, so people often pick that from the list.
+        or any(role.tags and role.tags.bot_id == account for role in message.role_mentions)
+    )

@@ -1,0 +1,124 @@
+"""What the bot can ask of Matrix."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from itertools import count
+from typing import Any
+from uuid import uuid4
+
+from burble import Adapter, Bot, BurbleError, Finding, HistoryPage, Place, Reply, Respond, UserError
+from burble_adapters.matrix import history, identity
+from burble_adapters.matrix.connection import Connection
+from burble_adapters.matrix.encryption import Encryption
+from burble_adapters.matrix.homeserver import Homeserver, MatrixError
+from burble_adapters.matrix.inbox import Inbox
+from burble_adapters.matrix.login import log_in
+from burble_adapters.matrix.rooms import Room, Rooms
+from burble_adapters.matrix.sending import Sender
+from burble_adapters.matrix.settings import Settings
+from burble_adapters.matrix.syncing import Syncer
+from burble_adapters.matrix.translating import Translator
+
+_STANDBY_PAUSE = 2  # seconds
+_NO_INVITERS = Finding(
+    "Nobody may invite the bot to a Matrix room.",
+    "Set matrix.inviters (BURBLE_MATRIX__INVITERS) to your own id, such as @me:example.org.",
+)
+log = logging.getLogger(__name__)
+
+
+class MatrixAdapter(Adapter):
+    name = "matrix"
+    settings_model = Settings
+    questions = ("homeserver", "user", "password", "inviters")
+    settings: Settings
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self.prefix = settings.prefix
+        self._live: tuple[Connection, Translator, Sender] | None = None
+
+    async def run(self, bot: Bot) -> None:
+        for attempt in count():
+            async with bot.exclusive(f"matrix {self.settings.user}") as alone:
+                if alone:
+                    return await self._serve(bot)
+            if not attempt:
+                log.warning("Another process serves %s; standing by", self.settings.user)
+            await asyncio.sleep(_STANDBY_PAUSE)
+
+    def responder(self, room: str) -> Respond:
+        async def respond(reply: Reply) -> str:
+            return await self._parts()[2].answer(self._room(room), None, reply)
+
+        return respond
+
+    def history(self, room: str, cursor: Any, user: str | None) -> AsyncIterator[HistoryPage]:
+        link, translator, _ = self._parts()
+        return history.pages(link, translator, self._room(room), cursor)
+
+    async def retract(self, room: str, reply_id: str) -> bool:
+        with suppress(MatrixError):
+            path = "rooms", self._room(room).id, "redact", reply_id, uuid4().hex
+            return bool(await self._parts()[0].server.put(*path, body={}))
+        return False
+
+    def serves(self, place: Place) -> bool:
+        return self._live is not None and place.room.partition(":")[2] in self._live[0].rooms
+
+    async def check(self, bot: Bot) -> list[Finding]:
+        async with Homeserver.open(self.settings.homeserver) as server:
+            login = await log_in(server, self.settings, bot.folder(self))
+            findings = [Finding(f"Matrix accepts the login of {login.user}.")]
+            async with Encryption.open(server, login) as encryption:
+                await encryption.is_published()
+            findings.append(await identity.examine(server, login))
+            rooms = Rooms(bot, server, login.user)
+            for room_id in (await server.get("joined_rooms"))["joined_rooms"]:
+                if not await rooms.lets_speak(room_id):
+                    findings.append(
+                        Finding(f"The bot may not speak in {room_id}.", "Raise its power level.")
+                    )
+        return findings + [_NO_INVITERS] * (not self.settings.inviters)
+
+    async def _serve(self, bot: Bot) -> None:
+        async with Homeserver.open(self.settings.homeserver) as server:
+            login = await log_in(server, self.settings, bot.folder(self))
+            async with Encryption.open(server, login) as encryption:
+                await encryption.publish()
+                findings = [await identity.cross_sign(server, login, self.settings)]
+                for finding in findings + [_NO_INVITERS] * (not self.settings.inviters):
+                    if finding.fix:
+                        log.warning("%s %s", finding.text, finding.fix)
+                rooms = Rooms(bot, server, login.user)
+                await self._sync(
+                    Connection(bot, self.settings, login.user, server, encryption, rooms)
+                )
+
+    async def _sync(self, link: Connection) -> None:
+        profile = {}
+        with suppress(MatrixError):
+            profile = await link.server.get("profile", link.account)
+        translator, sender = Translator(link, profile.get("displayname")), Sender(link)
+        known = await link.bot.known_places(self)
+        self._live = link, translator, sender
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                syncer = Syncer(link, Inbox(link, translator, sender), tasks)
+                await syncer.run(known, lambda: link.bot.connected(self))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            self._live = None
+
+    def _parts(self) -> tuple[Connection, Translator, Sender]:
+        if self._live is None:
+            raise BurbleError("Matrix is not connected.")
+        return self._live
+
+    def _room(self, name: str) -> Room:
+        if room := self._parts()[0].rooms.get(name.partition(":")[2]):
+            return room
+        raise UserError("I am not in that room.")

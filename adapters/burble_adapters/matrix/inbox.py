@@ -1,0 +1,112 @@
+"""Submits each room's timeline to the bot: whole, in order, and from the bot's join on."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from burble import Deletion, Invocation, Presence, StorageError, Upgrade, matrix_events
+from burble_adapters.matrix import history, membership
+from burble_adapters.matrix.connection import Connection
+from burble_adapters.matrix.homeserver import Json
+from burble_adapters.matrix.rooms import Room
+from burble_adapters.matrix.sending import Sender
+from burble_adapters.matrix.translating import Translator
+
+STALE = 120  # seconds after which a message is learned, but no longer answered
+MOST_UNREADABLE = 1000
+log = logging.getLogger(__name__)
+Receipts = list[asyncio.Future[bool]]
+
+
+class Inbox:
+    def __init__(self, link: Connection, translator: Translator, sender: Sender) -> None:
+        self._link, self._translator, self._sender = link, translator, sender
+        # Events whose keys may yet come, by id: the room, the event, and until when to answer it.
+        self.unreadable: dict[str, tuple[str, Json, float]] = {}
+
+    async def read(
+        self, room: Room, timeline: Json, since: str | None, new: bool, backlog: bool
+    ) -> Receipts:
+        """One sync's part of a room, after the gap before it. `new` is a room not seen before."""
+        link, events = self._link, timeline.get("events", [])
+        has_join = any(membership.is_own_join(event, link.account) for event in events)
+        outside = has_join or (new and await membership.is_joining(link, room.id))
+        if since and timeline.get("limited") and not has_join:
+            async for missed, _ in history.timeline(link, room, since, timeline.get("prev_batch")):
+                missed, outside = await self._after_join(room, missed, outside)
+                await settled(await self._submit(room, missed, backlog))
+        events, _ = await self._after_join(room, events, has_join)
+        return await self._submit(room, events, backlog)
+
+    async def retry_unreadable(self) -> Receipts:
+        receipts = []
+        for event_id, (room_id, sealed, fresh_until) in list(self.unreadable.items()):
+            [event] = await self._link.encryption.decrypt(room_id, [sealed])
+            if event is sealed or event_id not in self.unreadable:
+                continue
+            del self.unreadable[event_id]
+            if room := self._link.rooms.get(room_id):
+                receipts += await self._submit_one(room, event, time.time() > fresh_until)
+        return receipts
+
+    async def _after_join(
+        self, room: Room, events: list[Json], outside: bool
+    ) -> tuple[list[Json], bool]:
+        """The events that the bot was present for, and whether it is still outside after them."""
+        for index, event in enumerate(events if outside else ()):
+            if membership.is_own_join(event, self._link.account):
+                await settled(self._carry_over(self._link.rooms.get(room.predecessor), room))
+                await membership.arrived(self._link, room.id)
+                return events[index:], False
+        return ([] if outside else events), outside
+
+    async def _submit(self, room: Room, events: Sequence[Json], backlog: bool) -> Receipts:
+        receipts = []
+        for event in await self._link.encryption.decrypt(room.id, events):
+            age = matrix_events.field(event, "unsigned", "age")
+            fresh_for = 0 if backlog else STALE - (age / 1000 if isinstance(age, int) else 0)
+            if event["type"] == "m.room.encrypted" and event["content"]:
+                self.unreadable[event["event_id"]] = room.id, event, time.time() + fresh_for
+                if len(self.unreadable) > MOST_UNREADABLE:
+                    del self.unreadable[next(iter(self.unreadable))]
+            elif event["type"] == "m.room.tombstone" and room.successor and "state_key" in event:
+                if successor := self._link.rooms.get(room.successor):
+                    receipts += self._carry_over(room, successor)
+                else:
+                    await membership.join(self._link, room.successor, event["sender"])
+            else:
+                receipts += await self._submit_one(room, event, fresh_for <= 0)
+        return receipts
+
+    async def _submit_one(self, room: Room, event: Json, backlog: bool) -> Receipts:
+        bot = self._link.bot
+        try:
+            translated = await self._translator.translate(room, event, backlog)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            log.exception("Skipped a malformed event in %s", room.id)
+            return []
+        if translated is None:
+            return []
+        receipts = [bot.submit(translated, partial(self._sender.answer, room, event))]
+        if isinstance(translated, Deletion):
+            self.unreadable.pop(translated.ids[0], None)
+            if successor := self._link.rooms.get(room.successor or ""):  # which has its messages
+                receipts.append(bot.submit(replace(translated, place=successor.place)))
+        # A command is never run again, so the sync token need not wait for a long one.
+        return [] if isinstance(translated, Invocation) else receipts
+
+    def _carry_over(self, old: Room | None, new: Room) -> Receipts:
+        """Both rooms must name each other: anyone can create a room that claims a predecessor."""
+        if old is None or old.successor != new.id or new.predecessor != old.id:
+            return []
+        bot = self._link.bot
+        return [bot.submit(Upgrade(new.place, old.place.room)), bot.submit(Presence(new.place))]
+
+
+async def settled(receipts: Receipts) -> None:
+    for receipt in receipts:
+        if not await asyncio.shield(receipt):
+            raise StorageError("an event could not be stored")

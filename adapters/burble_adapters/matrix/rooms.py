@@ -1,0 +1,130 @@
+"""What the bot knows of each room: who is in it, who may read it, and who moderates it."""
+
+import math
+from contextlib import suppress
+from typing import Any
+
+from burble import Bot, Place, matrix_events
+from burble_adapters.matrix.homeserver import Homeserver, Json
+
+MODERATOR_LEVEL = 50
+_FOLLOWED = ("create", "encryption", "join_rules", "history_visibility", "tombstone")
+_VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
+field = matrix_events.field
+
+
+class Room:
+    def __init__(self, room_id: str, account: str) -> None:
+        self.id, self._account = room_id, account
+        self.members: dict[str, str] | None = None  # those joined or invited; None if not known
+        self.member_changes = 0
+        self._state: dict[str, Json] = {}
+
+    def apply(self, event: Json) -> None:
+        kind = str(event.get("type")).removeprefix("m.room.")
+        if kind == "member":
+            self.doubt_members()
+        elif kind in _FOLLOWED and event.get("state_key") == "":
+            self._state[kind] = event
+
+    def doubt_members(self) -> None:
+        self.members, self.member_changes = None, self.member_changes + 1
+
+    @property
+    def encrypted(self) -> bool:
+        return "encryption" in self._state
+
+    @property
+    def place(self) -> Place:
+        history = self._content("history_visibility", "history_visibility") or "shared"
+        is_open = self._content("join_rules", "join_rule") == "public"
+        public = is_open and history in ("shared", "world_readable") and not self.encrypted
+        return Place(f"matrix:{self.id}", self._account, public=public)
+
+    @property
+    def predecessor(self) -> str:
+        return str(self._content("create", "predecessor", "room_id"))
+
+    @property
+    def successor(self) -> str | None:
+        return matrix_events.text_field(self._state.get("tombstone"), "content", "replacement_room")
+
+    def power_of(self, user: str, levels: Json | None) -> float:
+        creators = [field(self._state.get("create"), "sender")]
+        version = self._content("create", "room_version") or "1"
+        supreme = (
+            [*creators, *(self._content("create", "additional_creators") or ())]
+            if version not in _VERSIONS_WITH_PLAIN_CREATORS
+            else []
+        )
+        if user in supreme:
+            return math.inf
+        if levels is None:
+            return 100 * (user in creators)
+        level = field(levels, "users", user)
+        with suppress(TypeError, ValueError):  # old rooms may spell levels as strings
+            return int(levels.get("users_default", 0) if level is None else level)
+        return 0
+
+    def _content(self, kind: str, *path: str) -> Any:
+        return field(self._state.get(kind), "content", *path)
+
+
+class Rooms(dict[str, Room]):
+    """The joined rooms by id."""
+
+    def __init__(self, bot: Bot, server: Homeserver, account: str) -> None:
+        self._bot, self._server, self._account = bot, server, account
+        self._direct: dict[str, bool] = {}
+
+    def enter(self, room_id: str) -> Room:
+        if room_id not in self:
+            self[room_id] = Room(room_id, self._account)
+        return self[room_id]
+
+    async def members(self, room: Room, fresh: bool = False) -> dict[str, str]:
+        if room.members is not None and not fresh:
+            return room.members
+        changes = room.member_changes
+        answer = await self._server.get("rooms", room.id, "members", not_membership="leave")
+        members = {e["state_key"]: field(e, "content", "membership") for e in answer["chunk"]}
+        members = {user: how for user, how in members.items() if how in ("join", "invite")}
+        if changes == room.member_changes:
+            room.members = members
+        return members
+
+    async def is_encrypted(self, room: Room) -> bool:
+        """Asks, if need be, since encryption may have been turned on after the last sync."""
+        if (
+            not room.encrypted
+            and await self._server.state(room.id, "m.room.encryption") is not None
+        ):
+            room.apply({"type": "m.room.encryption", "state_key": ""})
+        return room.encrypted
+
+    async def mark_direct(self, room_id: str) -> None:
+        await self._bot.memorise(f"matrix direct {room_id}", True)
+        self._direct[room_id] = True
+
+    async def is_direct(self, room: Room, fresh: bool = False) -> bool:
+        """Whether it began as a direct chat, and still has only two members."""
+        if room.id not in self._direct:
+            self._direct[room.id] = bool(await self._bot.recall(f"matrix direct {room.id}"))
+        return self._direct[room.id] and len(await self.members(room, fresh)) <= 2
+
+    async def moderates(self, user: str, room: Room) -> bool:
+        levels = await self._server.state(room.id, "m.room.power_levels")
+        return room.power_of(user, levels) >= MODERATOR_LEVEL or await self.is_direct(
+            room, fresh=True
+        )
+
+    async def lets_speak(self, room_id: str) -> bool:
+        room = Room(room_id, self._account)
+        state = await self._server.get("rooms", room_id, "state")
+        for event in state:
+            room.apply(event)
+        levels = next((e["content"] for e in state if e["type"] == "m.room.power_levels"), None)
+        kind = "m.room.encrypted" if room.encrypted else "m.room.message"
+        needed = field(levels, "events", kind)
+        needed = field(levels, "events_default") if needed is None else needed
+        return bool(room.successor) or room.power_of(self._account, levels) >= int(needed or 0)

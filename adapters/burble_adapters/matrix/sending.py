@@ -1,0 +1,128 @@
+"""Delivers replies: in the room that asked, or in an encrypted direct chat."""
+
+import asyncio
+from collections import defaultdict
+from uuid import uuid4
+
+from burble import CannotSpeakError, Reply, matrix_events, split_message
+from burble_adapters.matrix import media
+from burble_adapters.matrix.connection import Connection
+from burble_adapters.matrix.homeserver import Json, MatrixError
+from burble_adapters.matrix.rooms import Room
+
+# An encrypted event holds about 48,000 bytes, and an emoji takes 12 of them.
+LONGEST_MESSAGE = 3500
+_EDIT_FALLBACK = 100
+_NEW_DIRECT_CHAT = {
+    "is_direct": True,
+    "preset": "private_chat",
+    "power_level_content_override": {"invite": 100},
+    "initial_state": [
+        {"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}},
+        {"type": "m.room.guest_access", "content": {"guest_access": "forbidden"}},
+    ],
+}
+
+
+class Sender:
+    def __init__(self, link: Connection) -> None:
+        self._link = link
+        self._opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    async def answer(self, room: Room, asked: Json | None, reply: Reply) -> str:
+        try:
+            if reply.private and asked:
+                return await self._privately(room, asked, reply)
+            return await self._deliver(room, reply, await self._relation(room, asked))
+        except MatrixError as error:
+            if error.code == "M_FORBIDDEN":
+                raise CannotSpeakError(
+                    "the bot's power level is too low, or it has left"
+                ) from error
+            raise
+
+    async def _privately(self, room: Room, asked: Json, reply: Reply) -> str:
+        user, relation = asked["sender"], await self._relation(room, asked)
+        if await self._is_private(room, user):
+            return await self._deliver(room, reply, relation, user)
+        try:
+            chat = await self._direct_chat(user)
+        except MatrixError as error:
+            if not error.is_refusal:
+                raise
+            refusal = "That is done, but I cannot open a direct chat with you for the answer."
+            return await self._deliver(room, Reply(refusal), relation)
+        sent = await self._deliver(chat, reply, None, user)
+        if (await self._link.rooms.members(chat)).get(user) == "invite":
+            pointer = Reply("My answer is in a direct chat. Accept the invitation to read it.")
+            await self._deliver(room, pointer, relation)
+        return sent
+
+    async def _is_private(self, room: Room, user: str) -> bool:
+        rooms = self._link.rooms
+        if not await rooms.is_encrypted(room) or len(await rooms.members(room)) > 2:
+            return False
+        return (await rooms.members(room, fresh=True)).keys() == {user, self._link.account}
+
+    async def _direct_chat(self, user: str) -> Room:
+        link, key = self._link, f"matrix chat {self._link.account} {user}"
+        async with self._opening[user]:
+            known = link.rooms.get(await link.bot.recall(key))
+            if known is not None and await self._is_private(known, user):
+                return known
+            created = await link.server.post(
+                "createRoom", body=_NEW_DIRECT_CHAT | {"invite": [user]}
+            )
+            await link.rooms.mark_direct(created["room_id"])
+            await link.bot.memorise(key, created["room_id"])
+            return link.rooms.enter(created["room_id"])
+
+    async def _relation(self, room: Room, asked: Json | None) -> Json | None:
+        if asked is None:
+            return None
+        to_asker = {"m.in_reply_to": {"event_id": asked["event_id"]}}
+        relation = matrix_events.field(asked, "content", "m.relates_to")
+        root = matrix_events.text_field(relation, "event_id")
+        if root and relation.get("rel_type") == "m.thread":
+            return {"rel_type": "m.thread", "event_id": root, "is_falling_back": True, **to_asker}
+        return None if await self._link.rooms.is_direct(room) else to_asker
+
+    async def _deliver(
+        self, room: Room, reply: Reply, relation: Json | None, only_for: str | None = None
+    ) -> str:
+        text, prefix = reply.text, self._link.settings.prefix
+        if reply.confirmation:
+            text += f" Answer {prefix}confirm or {prefix}cancel."
+        encrypted = await self._link.rooms.is_encrypted(room)
+        contents: list[Json] = [
+            {"msgtype": "m.notice", "body": piece} for piece in split_message(text, LONGEST_MESSAGE)
+        ]
+        for file in filter(None, (reply.file, reply.picture)):
+            contents.append(await media.upload(self._link, file, encrypted))
+        for content in contents:
+            content["m.mentions"] = {}
+        if reply.replaces:
+            contents[0] = _as_edit(contents[0], reply.replaces)
+        related = {"m.relates_to": relation} if relation else {}
+        ids = [await self._send(room, related | content, only_for) for content in contents]
+        return reply.replaces or ids[0]
+
+    async def _send(self, room: Room, content: Json, only_for: str | None) -> str:
+        link, kind = self._link, "m.room.message"
+        if only_for and not await self._is_private(room, only_for):
+            raise CannotSpeakError("somebody else has entered a direct chat")
+        if room.encrypted:
+            members = await link.rooms.members(room)
+            readers = [only_for] if only_for else [u for u, how in members.items() if how == "join"]
+            content = await link.encryption.encrypt(room.id, readers, content, bool(only_for))
+            kind = "m.room.encrypted"
+        answer = await link.server.put("rooms", room.id, "send", kind, uuid4().hex, body=content)
+        return str(answer["event_id"])
+
+
+def _as_edit(content: Json, original: str) -> Json:
+    return content | {
+        "body": f"* {content['body'][:_EDIT_FALLBACK]}",
+        "m.new_content": content,
+        "m.relates_to": {"rel_type": "m.replace", "event_id": original},
+    }

@@ -1,0 +1,149 @@
+"""A room's events, once decrypted, in Burble's terms."""
+
+import re
+from collections import OrderedDict
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from burble import Attachment, Deletion, Edit, Invocation, Message, Record, matrix_events
+from burble_adapters.matrix import media
+from burble_adapters.matrix.connection import Connection
+from burble_adapters.matrix.homeserver import Json, MatrixError
+from burble_adapters.matrix.rooms import Room
+
+_REMEMBERED = 10_000
+_UPLOAD_LIFETIME = 600_000  # milliseconds for which a command may refer to an upload
+field, text_field = matrix_events.field, matrix_events.text_field
+
+
+class Translator:
+    def __init__(self, link: Connection, display_name: str | None) -> None:
+        self._link = link
+        own_names = {link.account, link.account[1:].partition(":")[0], display_name or link.account}
+        names = "|".join(map(re.escape, sorted(own_names, key=len, reverse=True)))
+        self._address = re.compile(rf"(?:@?(?:{names})(?:[:,]|$)|@(?:{names})\s)\s*", re.IGNORECASE)
+        self._is_own: OrderedDict[str, bool] = OrderedDict()  # by event id
+        self._uploads: OrderedDict[str, Json] = OrderedDict()  # the latest, by room and sender
+
+    async def translate(
+        self, room: Room, event: Json, backlog: bool
+    ) -> Message | Edit | Deletion | Invocation | None:
+        if event["type"] == "m.room.redaction":
+            target = text_field(event, "content", "redacts") or text_field(event, "redacts")
+            return Deletion(room.place, [target]) if target else None
+        if event["type"] != "m.room.message":
+            return None
+        _remember(self._is_own, event["event_id"], event["sender"] == self._link.account)
+        if event["sender"] == self._link.account:
+            return None
+        if matrix_events.edited_event(event):
+            return self.edit(room, event)
+        if media.attachment_of(self._link, event["content"]):
+            _remember(self._uploads, f"{room.id} {event['sender']}", event)
+        if (line := self._command_line(event)) is not None:
+            runs = not backlog and self._link.bot.commands.knows(line)
+            return self._invocation(room, event, line) if runs else None
+        said = matrix_events.speech(event)
+        if not isinstance(said, Record):
+            return None
+        return Message(
+            room.place,
+            event["event_id"],
+            f"matrix:{event['sender']}",
+            self.text(event),
+            said.time,
+            said.reply_to,
+            addressed=not backlog and await self._is_addressed(room, event),
+            backlog=backlog,
+        )
+
+    def edit(self, room: Room, event: Json) -> Edit | None:
+        target = matrix_events.edited_event(event)
+        if not (target and isinstance(field(event, "content", "m.new_content"), dict)):
+            return None
+        return Edit(
+            room.place, target, f"matrix:{event['sender']}", self.text(event), event["event_id"]
+        )
+
+    def text(self, event: Json) -> str:
+        """The words without the bot's own name, where that only addresses it."""
+        text = matrix_events.body(event)
+        if address := self._address.match(text):
+            return text[address.end() :]
+        for user, name in matrix_events.pills(event):
+            if user == self._link.account:
+                text = text.replace(name, "", 1)
+        return text.replace(self._link.account, "").strip()
+
+    def is_command(self, event: Json) -> bool:
+        return self._command_line(event) is not None
+
+    def _command_line(self, event: Json) -> str | None:
+        content, text = event["content"], self.text(event)
+        has_caption = text_field(content, "filename") not in (None, field(content, "body"))
+        if field(content, "msgtype") == "m.text" or has_caption:
+            for prefix in (self._link.settings.prefix, "/"):
+                if text.startswith(prefix) and re.match(
+                    r"[a-zA-Z][\w-]*(\s|$)", text[len(prefix) :]
+                ):
+                    return text[len(prefix) :]
+        return None
+
+    def _invocation(self, room: Room, event: Json, line: str) -> Invocation:
+        link = self._link
+        pilled = [user for user, name in matrix_events.pills(event) if name in line]
+        # A reply mentions whoever it answers, too, so the links in its text say more.
+        named = pilled if pilled or matrix_events.answered_event(event) else _mentioned(event)
+        return Invocation(
+            room.place,
+            f"matrix:{event['sender']}",
+            line,
+            partial(link.rooms.moderates, event["sender"], room),
+            prefix=link.settings.prefix,
+            attachment=partial(self._attachment, room, event),
+            mentioned=[f"matrix:{user}" for user in named if user != link.account],
+            reply_to=matrix_events.answered_event(event),
+        )
+
+    async def _attachment(self, room: Room, event: Json, _typed: str) -> Attachment | None:
+        """The file that a command is the caption of, or answers, or that its sender just sent."""
+        if answered := matrix_events.answered_event(event):
+            holders = [event, await self._fetch(room, answered)]
+        else:
+            latest = self._uploads.get(f"{room.id} {event['sender']}", event)
+            is_recent = event["origin_server_ts"] - latest["origin_server_ts"] < _UPLOAD_LIFETIME
+            holders = [event, latest if is_recent else None]
+        found = (media.attachment_of(self._link, field(holder, "content")) for holder in holders)
+        return next(filter(None, found), None)
+
+    async def _is_addressed(self, room: Room, event: Json) -> bool:
+        account, text = self._link.account, matrix_events.body(event)
+        named = [*_mentioned(event), *(user for user, _ in matrix_events.pills(event))]
+        if account in named or account in text or self._address.match(text):
+            return True
+        if answered := matrix_events.answered_event(event):
+            if answered not in self._is_own:
+                sender = field(await self._fetch(room, answered), "sender")
+                _remember(self._is_own, answered, sender == account)
+            if self._is_own[answered]:
+                return True
+        return await self._link.rooms.is_direct(room)
+
+    async def _fetch(self, room: Room, event_id: str) -> Json | None:
+        with suppress(MatrixError):
+            event = await self._link.server.get("rooms", room.id, "event", event_id)
+            return (await self._link.encryption.decrypt(room.id, [event]))[0]
+        return None
+
+
+def _mentioned(event: Json) -> list[str]:
+    users = field(event, "content", "m.mentions", "user_ids")
+    return [user for user in users if isinstance(user, str)] if isinstance(users, list) else []
+
+
+def _remember(memory: OrderedDict[str, Any], key: str, value: object) -> None:
+    memory[key] = value
+    memory.move_to_end(key)
+    if len(memory) > _REMEMBERED:
+        memory.popitem(last=False)

@@ -1,0 +1,1 @@
+"""Help for testing plugins and adapters: `chat`, `contract`, and the `conversation` fixture."""

@@ -1,0 +1,120 @@
+"""What every adapter must do. Subclass AdapterContract, and give it a `stage` fixture."""
+
+from abc import ABC, abstractmethod
+
+import pytest
+
+from burble.bot.bot import Bot
+from burble.bot.commands import Role
+from burble.bot.context import Context
+from burble.bot.plugin import Plugin
+from burble.events import Message, Reply
+from burble.testing.harness import eventually
+
+probe = Plugin()  # the stage's bot must load this
+_LONG = " ".join(f"w{number}é" for number in range(900))
+
+
+@probe.command("probe echo")
+async def _echo(ctx: Context, text: str) -> str:
+    """Repeat the argument."""
+    return f"echo [{text}]"
+
+
+@probe.command("probe long")
+async def _long(ctx: Context) -> str:
+    """Say more than fits into one message."""
+    return f"{_LONG} end"
+
+
+@probe.command("probe guarded", role=Role.MODERATOR)
+async def _guarded(ctx: Context) -> str:
+    """Only for moderators."""
+    return "let in"
+
+
+@probe.command("probe secret", private=True)
+async def _secret(ctx: Context) -> str:
+    """Answer privately."""
+    return "for you alone"
+
+
+@probe.responder
+async def _answer(ctx: Context, message: Message) -> str | None:
+    return f"heard [{message.text}]" if message.addressed else None
+
+
+class Stage(ABC):
+    """A running bot in one room, with a moderator and an ordinary member."""
+
+    bot: Bot
+    room: str  # as Burble names it
+    is_solitary = False  # one person, who moderates and sees everything
+
+    @abstractmethod
+    async def say(self, text: str, addressed: bool = False) -> None:
+        """The moderator speaks, to the bot or to the room."""
+
+    @abstractmethod
+    async def command(self, name: str, moderator: bool = True, **arguments: str) -> None:
+        """One of the two runs a command."""
+
+    @abstractmethod
+    async def seen(self, moderator: bool = True) -> str:
+        """All that one of the two has seen the bot say so far."""
+
+    async def shows(self, text: str, moderator: bool = True) -> str:
+        async def found() -> bool:
+            return text in await self.seen(moderator)
+
+        await eventually(found)
+        return await self.seen(moderator)
+
+
+@pytest.mark.asyncio
+class AdapterContract:
+    async def test_reports_that_it_is_connected(self, stage: Stage) -> None:
+        assert await eventually(lambda: stage.bot.online) == stage.bot.adapters.keys()
+
+    async def test_answers_when_addressed_without_its_own_name(self, stage: Stage) -> None:
+        await stage.say("are you there? ünï 你好", addressed=True)
+        assert (await stage.shows("heard")).count("heard [are you there? ünï 你好]") == 1
+
+    async def test_does_not_take_room_talk_as_addressed(self, stage: Stage) -> None:
+        await stage.say("just chatting")
+        await stage.say("now you", addressed=True)
+        assert ("just chatting" in await stage.shows("[now you]")) == stage.is_solitary
+
+    async def test_learns_people_but_not_itself_or_commands(self, stage: Stage) -> None:
+        await stage.command("listen", state="on")
+        await stage.shows("I am listening")
+        for text in ("the first line", "the second line"):
+            await stage.say(text, addressed=True)
+            await stage.shows(f"[{text}]")
+        numbers = await (await stage.bot.brains.room(stage.room)).stats()
+        assert (numbers.messages, numbers.authors, numbers.tokens) == (2, 1, 6)
+
+    async def test_passes_arguments_as_typed(self, stage: Stage) -> None:
+        await stage.command("probe echo", text='it\'s a "test" %s {0}')
+        assert 'echo [it\'s a "test" %s {0}]' in await stage.shows("echo")
+
+    async def test_delivers_a_long_answer_whole(self, stage: Stage) -> None:
+        await stage.command("probe long")
+        assert _LONG in " ".join((await stage.shows(" end")).split())
+
+    async def test_knows_who_moderates(self, stage: Stage) -> None:
+        await stage.command("probe guarded", moderator=False)
+        await stage.shows("let in" if stage.is_solitary else "Only a moderator", moderator=False)
+        await stage.command("probe guarded")
+        assert "let in" in await stage.shows("let in")
+
+    async def test_keeps_a_private_answer_from_others(self, stage: Stage) -> None:
+        await stage.command("probe secret")
+        await stage.shows("for you alone")
+        await stage.command("probe echo", text="after")
+        others_saw = await stage.shows("[after]", moderator=False)
+        assert ("for you alone" in others_saw) == stage.is_solitary
+
+    async def test_speaks_unasked(self, stage: Stage) -> None:
+        await stage.bot.responder(stage.room)(Reply("out of the blue"))
+        assert "out of the blue" in await stage.shows("out of the blue", moderator=False)

@@ -1,0 +1,192 @@
+"""Erased text is gone from every byte, and does not come back."""
+
+import asyncio
+
+import pytest
+from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
+
+from burble import Context, Deletion, Edit, Message, Plugin, Presence
+from burble.brain.models import WORTH_STORING
+from burble.storage import chains, schema
+
+CANARY = "zqcanaryzq"
+DAY = 86400
+
+
+async def chain_holds(brains, word):
+    """Stored chains are compressed, so searching the files would not show it."""
+    database = brains.services.database
+    async with database.read() as connection:
+        rows = (await connection.execute(schema.chains.select())).all()
+    loaded = [await chains.load(database, row.id, row.manifest) for row in rows if row.manifest]
+    return any(word.encode() in arrays["words.spellings"].tobytes() for arrays in loaded)
+
+
+def rows_with_canaries():
+    rows = many_rows(WORTH_STORING + 500)
+    for row in rows[::97]:
+        row |= {
+            "author": "test:carol",
+            "text": f"{row['text']} {CANARY} " + "and so on " * (len(row["text"]) % 7) * 90,
+        }
+    return rows
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"/forget phrase {CANARY}",
+        "/forget user test:carol",
+        "/forget room",
+        "/forget import 1",
+        "/forget me",
+    ],
+)
+async def test_no_byte_remains(conversation, command):
+    chat = await conversation()
+    chat.moderators.add("carol")
+    brains, folder = chat.bot.brains, chat.bot.config.data_dir
+    await chat.say("/train file", file=("talk.jsonl", json_lines(rows_with_canaries())))
+    await chat.say("/listen on")
+    await chat.say(f"a {CANARY} flew by", "carol")
+    assert CANARY in await chat.say(f"/speak {CANARY}")
+    assert files_holding(folder, CANARY)
+    assert await chain_holds(brains, CANARY)
+    await chat.say(command, "carol")
+    await chat.say("/confirm", "carol")
+    if "import" in command:  # which leaves what was said live
+        await chat.say("/forget me", "carol")
+    assert not files_holding(folder, CANARY)
+    assert not await chain_holds(brains, CANARY)
+    assert CANARY not in await chat.say(f"/speak {CANARY}")
+
+
+@pytest.mark.parametrize("delay", [0, 0.02, 0.06, 0.15])
+async def test_also_during_an_import_and_a_rebuild(brains, config, delay):
+    brain = await brains.room("room")
+    await brain.train.files([as_file(rows_with_canaries())])
+    await brain.set({"order": 3})
+    busy = asyncio.gather(
+        brain.train.prepare(), brain.train.files([as_file(many_rows(6000, seed=1))])
+    )
+    await asyncio.sleep(delay)
+    await (await brain.forget.phrase(CANARY)).run()
+    assert not await asyncio.to_thread(files_holding, config.data_dir, CANARY)
+    await busy
+    assert not await chain_holds(brains, CANARY)
+    assert not any(CANARY in said.text for said in await brain.speech.sentences(5, CANARY))
+
+
+async def test_a_deletion_silences_at_once_and_is_scrubbed_later(conversation):
+    chat = await conversation()
+    await chat.say("/listen on")
+    await chat.say(f"a {CANARY} flew by")
+    assert CANARY in await chat.say("/speak")
+    await chat.submit(Deletion(chat.place(), [chat.last_id]))
+    assert CANARY not in await chat.say("/speak")
+    await chat.bot.brains.scrub()
+    assert not files_holding(chat.bot.config.data_dir, CANARY)
+
+
+@pytest.mark.parametrize(
+    ("command", "returns"),
+    [("user ann", False), ("phrase secret", False), ("import 1", True), ("room", True)],
+)
+@pytest.mark.parametrize("way_back", ["train file", "load"])
+async def test_what_comes_back(chat, command, returns, way_back):
+    file = "talk.jsonl", json_lines([{"author": "ann", "text": "a secret plan"}])
+    await chat.say("/train file", file=file)
+    await chat.say("/save")
+    save = "save", chat.replies[0].file.stream.getvalue()
+    assert (await chat.say(f"/forget {command}")).startswith("Erase 1 message ")
+    assert await texts(chat.bot.brains, "test:lounge")
+    assert await chat.say("/confirm") == "Erased 1 message."
+    await chat.say(f"/{way_back}", file=save if way_back == "load" else file)
+    assert bool(await texts(chat.bot.brains, "test:lounge")) == returns
+
+
+async def test_forget_me_covers_every_room_and_nobody_else(chat):
+    await chat.say("/listen on", room="garden")
+    for room in ("lounge", "garden"):
+        await chat.say("mine", "bob", room)
+        await chat.say("hers", "carol", room)
+    receipt = await chat.say("/forget me", "bob")
+    assert "2 messages" in receipt and "/privacy opt-out" in receipt and chat.replies[0].private
+    assert [await texts(chat.bot.brains, f"test:{room}") for room in ("lounge", "garden")] == [
+        ["hers"]
+    ] * 2
+
+
+async def test_only_its_author_edits_a_message(chat):
+    await chat.say("first words", "bob")
+    await chat.submit(Edit(chat.place(), chat.last_id, "test:carol", "forged"))
+    assert await texts(chat.bot.brains, "test:lounge") == ["first words"]
+    await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "better words"))
+    assert await texts(chat.bot.brains, "test:lounge") == ["better words"]
+    await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "https://example.org"))
+    assert await texts(chat.bot.brains, "test:lounge") == []
+
+
+async def test_a_deletion_that_overtakes_its_message_still_holds(chat):
+    await chat.submit(Deletion(chat.place(), ["late"]))
+    await chat.submit(Message(chat.place(), "late", "test:bob", "too late"))
+    assert await stored(chat.bot.brains, "test:lounge") == []
+
+
+async def test_retention_asks_and_then_expires(chat):
+    services = chat.bot.brains.services
+    now = services.now()
+    for age in (100, 10, 1):
+        await chat.submit(
+            Message(chat.place(), f"m{age}", "test:bob", f"{age} days", now - age * DAY)
+        )
+    assert "erases 1 message" in await chat.say("/set retention 30d")
+    await chat.say("/confirm")
+    assert await texts(chat.bot.brains, "test:lounge") == ["10 days", "1 days"]
+    services.clock = lambda: now + 25 * DAY
+    await chat.bot.brains.expire()
+    assert await texts(chat.bot.brains, "test:lounge") == ["1 days"]
+
+
+@pytest.mark.parametrize(
+    ("days", "invited_back", "kept"), [(29, False, True), (31, False, False), (31, True, True)]
+)
+async def test_a_room_is_erased_thirty_days_after_leaving(chat, days, invited_back, kept):
+    await chat.say("hello there")
+    await chat.submit(Presence(chat.place(), present=False))
+    if invited_back:
+        await chat.submit(Presence(chat.place()))
+    later = chat.bot.now() + days * DAY
+    chat.bot.brains.services.clock = lambda: later
+    await chat.bot.brains.expire()
+    assert bool(await chat.bot.brains.existing("test:lounge")) == kept
+
+
+async def test_erasure_reaches_plugins(conversation):
+    plugin, told = Plugin(), []
+
+    @plugin.command()
+    async def note(ctx: Context, text: str = "") -> str:
+        """Keep a note."""
+        if text:
+            await ctx.store(ctx.user).set("note", text)
+        return await ctx.store(ctx.user).get("note", "none")
+
+    @plugin.on_erasure
+    async def hear(host, erased):
+        told.append(erased.user)
+
+    @plugin.on_data_request
+    async def add(host, user):
+        return f"more on {user}"
+
+    chat = await conversation({"notes": plugin})
+    await chat.say(f"/note {CANARY}", "bob")
+    await chat.say("/note hers", "carol")
+    await chat.say("/privacy export", "bob")
+    export = chat.replies[0].file.stream.getvalue().decode()
+    assert CANARY in export and "more on test:bob" in export and "hers" not in export
+    await chat.say("/forget me", "bob")
+    assert [await chat.say("/note", "bob"), await chat.say("/note", "carol")] == ["none", "hers"]
+    assert told == ["test:bob"]
+    assert not files_holding(chat.bot.config.data_dir, CANARY)

@@ -1,0 +1,56 @@
+"""A throwaway PostgreSQL on loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from itertools import count
+from pathlib import Path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Postgres:
+    @staticmethod
+    def binaries():
+        found = [*sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")), shutil.which("initdb")]
+        return next((Path(path).resolve().parent for path in reversed(found) if path), None)
+
+    def __init__(self, durable=False):
+        self.port, self._numbers = free_port(), count()
+        self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
+        self._options = f"-p {self.port} -h 127.0.0.1 -k '' -c fsync={durable}"
+
+    def __enter__(self):
+        self._folder = Path(tempfile.mkdtemp(prefix="burble-postgres-"))
+        if self._user:
+            shutil.chown(self._folder, self._user)
+        self._run(
+            "initdb", "-D", "data", "-U", "burble", "-A", "trust", "-E", "UTF8", "-N", "--no-locale"
+        )
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self._folder)
+
+    def start(self):
+        self._run("pg_ctl", "-D", "data", "-l", "log", "-o", self._options, "-w", "start")
+
+    def stop(self):
+        self._run("pg_ctl", "-D", "data", "-m", "fast", "-w", "stop")
+
+    def new_database(self):
+        name = f"test{next(self._numbers)}"
+        self._run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "burble", name)
+        return f"postgresql://burble@127.0.0.1:{self.port}/{name}"
+
+    def _run(self, program, *arguments):
+        command = [self.binaries() / program, *arguments]
+        subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)

@@ -1,0 +1,144 @@
+import io
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.talk import sentences
+
+from burble import Babbler, FileError, NothingToSayError, SettingError
+from burble.text.cleaning import is_safe_to_say
+
+DRAWS = 3000
+
+
+def babbler(lines, **how):
+    bot = Babbler(seed=1, **how)
+    bot.learn("\n".join(lines))
+    return bot
+
+
+def shares(bot):
+    return {text: n / DRAWS for text, n in Counter(bot.speak() for _ in range(DRAWS)).items()}
+
+
+def test_learns_strings_paths_and_open_files(tmp_path):
+    (tmp_path / "a.txt").write_text("one two\nthree four\n")
+    bot = Babbler()
+    sources = ["a b\nc d\ne f", tmp_path / "a.txt", io.StringIO("g h"), io.BytesIO(b"i j")]
+    assert [bot.learn(source) for source in sources] == [3, 2, 1, 1]
+    assert len(bot) == 7
+
+
+def test_a_save_keeps_messages_and_settings(tmp_path):
+    bot = babbler(sentences(50), style="babble", order=1, case="lower")
+    assert bot.save(tmp_path / "save") == 50
+    loaded = Babbler.load(tmp_path / "save", seed=1)
+    assert loaded.settings == bot.settings
+    assert [loaded.speak() for _ in range(20)] == [bot.speak() for _ in range(20)]
+
+
+def test_errors_are_typed(tmp_path):
+    with pytest.raises(NothingToSayError):
+        Babbler().speak()
+    with pytest.raises(SettingError):
+        Babbler(order=9)
+    with pytest.raises(FileError, match="missing"):
+        Babbler().learn(tmp_path / "missing")
+
+
+@pytest.mark.parametrize("unit", ["word", "character"])
+@pytest.mark.parametrize(("weighting", "share"), [("frequency", 0.9), ("equal", 0.5)])
+def test_successors_are_as_likely_as_the_weighting_says(unit, weighting, share):
+    bot = babbler(["go a"] * 9 + ["go b"], style="babble", unit=unit, weighting=weighting)
+    assert shares(bot) == pytest.approx({"go a": share, "go b": 1 - share}, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("case", "possible"),
+    [
+        ("exact", {"x Cat sat", "y cat ran"}),
+        ("blend", {"x Cat sat", "x Cat ran", "y cat sat", "y cat ran"}),
+        ("lower", {"x cat sat", "x cat ran", "y cat sat", "y cat ran"}),
+    ],
+)
+def test_case(case, possible):
+    bot = babbler(["x Cat sat", "y cat ran"], style="babble", order=1, case=case)
+    assert shares(bot) == pytest.approx(dict.fromkeys(possible, 1 / len(possible)), abs=0.03)
+
+
+def test_order_changes_without_retraining():
+    bot = babbler(["a x y b", "c x y d"], style="babble", order=3)
+    assert shares(bot).keys() == {"a x y b", "c x y d"}
+    bot.set(order=2)
+    assert shares(bot).keys() == {"a x y b", "c x y d", "a x y d", "c x y b"}
+
+
+@pytest.mark.parametrize("style", ["chat", "babble"])
+@pytest.mark.parametrize(("unit", "order"), [("word", 1), ("word", 5), ("character", 12)])
+def test_never_quotes(style, unit, order):
+    long = " ".join(f"w{n}" for n in range(40))
+    lines = [*sentences(40), long]
+    bot = babbler(lines, style=style, unit=unit, order=order)
+    for prompt in ["the cat", "w20", "chess"] * 20:
+        said = bot.reply(prompt)
+        words = said.split()
+        assert said not in lines
+        assert not any(" ".join(words[n : n + 13]) in long for n in range(len(words) - 12))
+
+
+def test_replies_keep_to_the_rarer_words_and_vary():
+    bot = babbler(
+        [*sentences(200), "my telescope shows the moon", "the cat broke my telescope again"]
+    )
+    assert "telescope" in bot.reply("what about the Telescope?")
+    replies = [bot.reply("do you like chess") for _ in range(20)]
+    assert all("chess" in reply for reply in replies)
+    assert len(set(replies)) == 20
+
+
+def test_a_small_room_answers_even_an_unknown_topic():
+    bot = babbler(sentences(20))
+    assert all(bot.reply(f"zeppelin {n}") for n in range(60))
+
+
+def test_uses_what_answered_a_message():
+    rows = [f'{{"id": "s{n}", "text": "{text}"}}' for n, text in enumerate(sentences(100))]
+    for n, how in enumerate(["try the", "just use the", "you need the", "we fix that with the"]):
+        rows.append(f'{{"id": "q{n}", "text": "bike{n} squeaks"}}')
+        rows.append(f'{{"reply_to": "q{n}", "text": "{how} oil can on chain {n} today"}}')
+    bot = Babbler(seed=1)
+    bot.learn(io.StringIO("\n".join(rows)))
+    assert "oil" in bot.reply("squeaks")
+
+
+@pytest.mark.parametrize("unit", ["word", "character"])
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["私は猫が好きです", "彼は犬が好きでした", "あなたは魚が好きですか"],
+        ["我喜欢吃米饭", "他喜欢吃面条", "你喜欢喝茶吗"],
+        ["ฉันชอบกินข้าว", "เขาชอบกินน้ำ"],
+    ],
+)
+def test_unspaced_scripts_recombine_without_spaces(lines, unit):
+    said = shares(babbler(lines, style="babble", unit=unit, order=2)).keys()
+    assert said - set(lines)
+    assert not any(" " in text for text in said)
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.text(), max_size=6),
+    st.text(),
+    st.sampled_from(["chat", "babble", "parrot"]),
+    st.sampled_from(["word", "character"]),
+)
+def test_no_text_breaks_it(lines, prompt, style, unit):
+    bot = babbler([*lines, "la " * 2000], style=style, unit=unit)
+    try:
+        said = bot.reply(prompt)
+    except NothingToSayError:
+        said = ""
+    assert len(said) < 2000
+    assert is_safe_to_say(said)
