@@ -1,3 +1,4 @@
+import logging
 import os
 from contextlib import ExitStack
 
@@ -40,6 +41,9 @@ def isolated(tmp_path, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("BURBLE_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.chdir(tmp_path)
+    yield
+    for name in ("burble", "burble_adapters", "burble_plugins"):
+        logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,10 @@
 from collections import deque
 
 from burble.markov.model import PARROT_TURNS
+from burble.markov.speaker import fingerprint
 from burble.records import CONVERSATION_GAP
 
-_RECENT_REPLIES = 50
+_RECENT_REPLIES = 500
 _TURN_LENGTH = 2000
 _RAPID = 60  # seconds
 _RECENT_LINES = 16
@@ -13,7 +14,7 @@ _RECENT_LINES = 16
 
 class Conversation:
     def __init__(self) -> None:
-        self.replies: deque[str] = deque(maxlen=_RECENT_REPLIES)
+        self.replies: deque[int] = deque(maxlen=_RECENT_REPLIES)  # as fingerprints
         self._turns: deque[tuple[str | None, str]] = deque(maxlen=PARROT_TURNS + 1)
         self._last_heard = 0.0
         self._lines: dict[int, tuple[str, int]] = {}  # by hash of author and text: id and time
@@ -29,7 +30,7 @@ class Conversation:
 
     def say(self, id_: str | None, text: str) -> None:
         self.hear(id_, text)
-        self.replies.append(text)
+        self.replies.append(fingerprint(text))
 
     def is_rapid_repeat(self, id_: str, author: str, text: str, time: int) -> bool:
         """Whether the same person has only just said this."""
@@ -53,6 +54,5 @@ class Conversation:
 
     def drop_text(self) -> None:
         """After an erasure: keep the links between turns, but none of their words."""
-        self.replies.clear()
         self._lines.clear()
         self._turns = deque(((id_, "") for id_, _ in self._turns), self._turns.maxlen)

@@ -7,8 +7,6 @@ import logging
 import aiohttp
 import pytest
 from pydantic import BaseModel
-from support.postgres import free_port
-from support.talk import sentences, texts
 
 from burble import CannotSpeakError, ConfigError, Context, Deletion, Invocation, Message, Plugin
 from burble.bot import queues, running
@@ -17,6 +15,8 @@ from burble.brain.brains import Brains
 from burble.logs import set_up_logging
 from burble.testing.chat import Chat, chatting
 from burble.testing.harness import eventually, serving
+from support.postgres import free_port
+from support.talk import sentences, texts
 
 
 def message(chat, number, room="lounge"):
@@ -117,7 +117,13 @@ async def test_plugins_get_settings_hooks_tasks_and_a_switch(tmp_path):
 async def test_a_file_is_a_plugin_and_a_broken_one_is_named_and_skipped(
     conversation, tmp_path, caplog
 ):
-    source = 'from burble import Plugin\nplugin = Plugin()\n@plugin.command()\nasync def {}(ctx):\n    "Doc."\n    return "pong"'
+    source = """from burble import Plugin
+plugin = Plugin()
+@plugin.command()
+async def {}(ctx):
+    "Answer."
+    return "pong"
+"""
     files = {
         "good": source.format("ping"),
         "broken": "import nothing_such",

@@ -2,11 +2,10 @@
 
 import asyncio
 
-from support.talk import texts
-
 from burble import HistoryPage, Record, Skip
 from burble.testing.chat import Chat
 from burble.testing.harness import eventually, serving
+from support.talk import texts
 
 
 class Archive(Chat):

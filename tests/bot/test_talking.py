@@ -1,8 +1,8 @@
 import pytest
-from support.talk import json_lines, sentences, texts
 
 from burble import Message
 from burble.bot.manners import LONGEST_EXCHANGE
+from support.talk import json_lines, sentences, texts
 
 LINES = "lines.txt", "\n".join(sentences(100)).encode()
 
@@ -21,7 +21,7 @@ async def test_a_room_is_not_learned_from_until_a_moderator_says_so(conversation
 async def test_a_message_is_usable_in_the_next_reply_and_in_no_other_room(chat):
     await chat.say("/listen on", room="garden")
     await chat.say("otters hold hands")
-    assert await chat.say("otters?", addressed=True) == "otters hold hands"
+    assert "hold" in await chat.say("otters?", addressed=True)
     assert "too little" in await chat.say("otters?", room="garden", addressed=True)
 
 

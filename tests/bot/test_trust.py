@@ -3,9 +3,8 @@
 import gzip
 import logging
 
-from support.talk import json_lines, texts
-
 from burble import Presence
+from support.talk import json_lines, texts
 
 
 async def test_opting_out_binds_live_talk_and_imports(chat):

@@ -3,11 +3,11 @@
 import asyncio
 
 import pytest
-from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
 
 from burble import Context, Deletion, Edit, Message, Plugin, Presence
 from burble.brain.models import WORTH_STORING
 from burble.storage import chains, schema
+from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
 
 CANARY = "zqcanaryzq"
 DAY = 86400

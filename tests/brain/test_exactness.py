@@ -6,13 +6,13 @@ from itertools import count
 from random import Random
 
 import pytest
-from support.talk import as_file, texts
 
 from burble import File, Message, Place
 from burble.brain import models
 from burble.brain.brains import Brains
 from burble.markov.model import Layout
 from burble.storage import erasure
+from support.talk import as_file, texts
 
 WORDS = ["ant", "Bee", "bee", "cow", "dog", "eel", "fox", "gnu"]
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 
-from support.talk import as_file
-
 from burble.testing.chat import chatting
+from support.talk import as_file
 
 SESSIONS = [
     ["hello there", "hello", "how are you", "fine thanks how are you", "fine thanks"],

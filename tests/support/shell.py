@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from contextlib import suppress
 
 COMMAND = [sys.executable, "-m", "burble"]
 
@@ -41,13 +42,20 @@ class Shell:
         with log.open("w") as errors:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": errors}
             process = subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **self._how())
-        self._cleanup.callback(process.communicate)
-        self._cleanup.callback(process.kill)
+        self._cleanup.callback(_reap, process)
         process.log = log.read_text
         return process
 
+    def python(self, script):
+        return subprocess.run([sys.executable, "-c", script], **self._how())
+
     def _how(self):
         return {"cwd": self.folder, "env": os.environ | self.environment, "encoding": "utf-8"}
+
+
+def _reap(process):
+    with suppress(BrokenPipeError), process:
+        process.kill()
 
 
 def ask(console, line):

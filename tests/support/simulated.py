@@ -1,7 +1,7 @@
 """The Discord adapter under simcord, which logs the client in by itself."""
 
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from types import SimpleNamespace
 
 import simcord
@@ -44,21 +44,30 @@ async def _simulation(client):
 @asynccontextmanager
 async def simulated_server(folder, others=(), extra=None, **config):
     """A bot on a server with one channel, a moderator and a member."""
-    adapter = SimulatedAdapter()
-    async with serving(folder, [adapter, *others], extra, **config) as bot:
-        await eventually(lambda: hasattr(adapter, "client"))
-        async with _simulation(adapter.client) as env:
-            guild = env.create_guild()
-            mods = guild.create_role("mods", permissions=discord.Permissions(manage_messages=True))
-            channel = guild.create_text_channel("general")
-            server = SimpleNamespace(
-                bot=bot, adapter=adapter, env=env, guild=guild, channel=channel
-            )
-            server.mod = guild.add_member(env.create_user("moderator"), roles=[mods])
-            server.member = guild.add_member(env.create_user("member"))
-            server.room, server.mention = f"discord:{channel.id}", adapter.client.user.mention
-            await env.settle()
-            yield server
+    server = SimpleNamespace(adapter=SimulatedAdapter())
+
+    async def start():
+        server.adapter.client = None
+        started = serving(folder, [server.adapter, *others], extra, **config)
+        server.bot = await life.enter_async_context(started)
+        return await eventually(lambda: server.adapter.client)
+
+    async def restart():
+        await life.aclose()
+        await env.restart_bot(await start())
+
+    async with AsyncExitStack() as life, _simulation(await start()) as env:
+        server.env, server.guild, server.restart = env, env.create_guild(), restart
+        mods = env.guild.create_role("mods", permissions=discord.Permissions(manage_messages=True))
+        server.channel = env.guild.create_text_channel("general")
+        server.mod = env.guild.add_member(env.create_user("moderator"), roles=[mods])
+        server.member = env.guild.add_member(env.create_user("member"))
+        server.room, server.mention = (
+            f"discord:{server.channel.id}",
+            server.adapter.client.user.mention,
+        )
+        await env.settle()
+        yield server
 
 
 def answer(result):

@@ -4,10 +4,10 @@ from collections import Counter
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.talk import sentences
 
 from burble import Babbler, FileError, NothingToSayError, SettingError
 from burble.text.cleaning import is_safe_to_say
+from support.talk import sentences
 
 DRAWS = 3000
 
@@ -95,6 +95,13 @@ def test_replies_keep_to_the_rarer_words_and_vary():
     replies = [bot.reply("do you like chess") for _ in range(20)]
     assert all("chess" in reply for reply in replies)
     assert len(set(replies)) == 20
+
+
+def test_a_prompt_that_was_just_learned_is_not_echoed():
+    prompt = "honestly I could never work out how chess is played"
+    bot = babbler([*sentences(100), prompt])
+    said = bot.reply(prompt)
+    assert "honestly" not in said and "chess" in said
 
 
 def test_a_small_room_answers_even_an_unknown_topic():

@@ -85,7 +85,7 @@ def _suggester(parameter: Parameter) -> Any:
     async def suggest(
         interaction: discord.Interaction, typed: str
     ) -> list[app_commands.Choice[str]]:
-        values = parameter.suggestions(dict(interaction.namespace))
+        values = parameter.suggestions(dict(iter(interaction.namespace)))
         fitting = [
             v for v in values if typed.lower() in v.lower() and len(v) <= _LONGEST_SUGGESTION
         ]

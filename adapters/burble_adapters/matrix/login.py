@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
-from burble import ConfigError, replacing
+from burble import ConfigError, matrix_events, replacing
 from burble_adapters.matrix.homeserver import Homeserver, Json, MatrixError
 from burble_adapters.matrix.settings import Settings
 
@@ -27,24 +27,14 @@ class Login:
 
 
 async def log_in(server: Homeserver, settings: Settings, folder: Path) -> Login:
-    if settings.token:
-        login = await _resume(server, settings.token.get_secret_value(), folder)
-        if login is None:
-            raise ConfigError("The homeserver refused matrix.token: give a new one, or a password.")
-        if settings.user.lower() not in (login.user, login.user[1:].partition(":")[0]):
-            raise ConfigError(f"matrix.token belongs to {login.user}, not to matrix.user.")
-        return login
-    path = folder / f"{quote(settings.user, safe='')}.session.json"
-    saved = await asyncio.to_thread(read_json, path)
-    if saved.get("homeserver") == server.url:
-        login = await _resume(server, saved["token"], folder)
-        if login and login.key_store.exists():  # a device cannot outlive its keys
-            return login
-    known = Login(saved["user"], saved["device"], folder) if saved else None
-    login = await _with_password(server, settings, folder, known)
-    session = {"homeserver": server.url, "user": login.user, "device": login.device}
-    await asyncio.to_thread(write_json, path, session | {"token": server.token})
-    return login
+    try:
+        if settings.token:
+            return await _with_token(server, settings.token.get_secret_value(), settings, folder)
+        return await _with_saved_session(server, settings, folder)
+    except MatrixError as error:
+        if not error.is_refusal:
+            raise
+        raise ConfigError(_fix_for(error)) from None
 
 
 def password_proof(settings: Settings) -> Json:
@@ -68,44 +58,53 @@ def write_json(path: Path, content: Json) -> None:
         file.write(json.dumps(content).encode())
 
 
-async def _resume(server: Homeserver, token: str, folder: Path) -> Login | None:
+async def _with_token(server: Homeserver, token: str, settings: Settings, folder: Path) -> Login:
     server.token = token
-    try:
-        who = await server.get("account", "whoami")
-    except MatrixError as error:
-        if error.code in ("M_UNKNOWN_TOKEN", "M_MISSING_TOKEN"):
-            return None
-        raise _explained(error) from None
+    who = await server.get("account", "whoami")
+    user = who["user_id"]
+    if settings.user.lower() not in (user.lower(), user[1:].partition(":")[0].lower()):
+        raise ConfigError(f"matrix.token belongs to {user}, not to matrix.user.")
     if "device_id" not in who:
         raise ConfigError("matrix.token has no device, which encryption needs: use a password.")
-    return Login(who["user_id"], who["device_id"], folder)
+    return Login(user, who["device_id"], folder)
 
 
-async def _with_password(
-    server: Homeserver, settings: Settings, folder: Path, known: Login | None
-) -> Login:
-    server.token = ""
+async def _with_saved_session(server: Homeserver, settings: Settings, folder: Path) -> Login:
+    path = folder / f"{quote(settings.user, safe='')}.session.json"
+    saved = await asyncio.to_thread(read_json, path)
     request = password_proof(settings) | {"initial_device_display_name": "Burble"}
-    if known and known.key_store.exists():
-        request["device_id"] = known.device
-    try:
-        answer = await server.post("login", body=request)
-    except MatrixError as error:
-        raise _explained(error) from None
-    server.token = answer["access_token"]
-    login = Login(answer["user_id"], answer["device_id"], folder)
-    login.key_store.touch(mode=0o600)
+    # A device is of no use without its keys.
+    if saved and (login := Login(saved["user"], saved["device"], folder)).key_store.exists():
+        request["device_id"] = login.device
+        try:
+            if saved["homeserver"] == server.url:  # the token must go nowhere else
+                server.token = saved["token"]
+                await server.get("account", "whoami")
+                return login
+        except MatrixError as error:
+            if error.code != "M_UNKNOWN_TOKEN":
+                raise
+            if not matrix_events.field(error.body, "soft_logout"):
+                del request["device_id"]  # it was deleted, and other clients remember that
+    server.token = ""
+    answer = await server.post("login", body=request)
+    server.token, login = (
+        answer["access_token"],
+        Login(answer["user_id"], answer["device_id"], folder),
+    )
+    if not login.key_store.exists():
+        login.key_store.touch(mode=0o600)
+    session = {"homeserver": server.url, "user": login.user, "device": login.device}
+    await asyncio.to_thread(write_json, path, session | {"token": server.token})
     return login
 
 
-def _explained(error: MatrixError) -> Exception:
+def _fix_for(error: MatrixError) -> str:
+    if error.code in ("M_UNKNOWN_TOKEN", "M_MISSING_TOKEN"):
+        return "The homeserver refused matrix.token: give a new one, or a password."
     if error.code in ("M_FORBIDDEN", "M_USER_DEACTIVATED", "M_USER_LOCKED"):
-        return ConfigError(
-            "The homeserver refused the login: check matrix.user and matrix.password."
-        )
-    if error.is_refusal:
-        return ConfigError(
-            f"Cannot log in ({error}): check that matrix.homeserver is the address of the client "
-            "API, and use matrix.token if it takes no passwords."
-        )
-    return error
+        return "The homeserver refused the login: check matrix.user and matrix.password."
+    return (
+        f"Cannot log in ({error}): check that matrix.homeserver is the address of the client API, "
+        "and use matrix.token if it takes no passwords."
+    )

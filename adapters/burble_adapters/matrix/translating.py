@@ -22,7 +22,9 @@ class Translator:
         self._link = link
         own_names = {link.account, link.account[1:].partition(":")[0], display_name or link.account}
         names = "|".join(map(re.escape, sorted(own_names, key=len, reverse=True)))
-        self._address = re.compile(rf"(?:@?(?:{names})(?:[:,]|$)|@(?:{names})\s)\s*", re.IGNORECASE)
+        self._address = re.compile(
+            rf"(?:@?(?:{names})(?:[:,]?$|[:,]\s)|@(?:{names})\s)\s*", re.IGNORECASE
+        )
         self._is_own: OrderedDict[str, bool] = OrderedDict()  # by event id
         self._uploads: OrderedDict[str, Json] = OrderedDict()  # the latest, by room and sender
 

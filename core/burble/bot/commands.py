@@ -85,7 +85,14 @@ class Command:
     slow: bool = False  # exempt from the time limit on handlers
 
     def usage(self, prefix: str) -> str:
-        return " ".join([prefix + self.name, *map(str, self.parameters)])
+        named = (f"[{p.name}=…]" for p in self.parameters if p not in self._positional)
+        return " ".join([prefix + self.name, *map(str, self._positional), *named])
+
+    @property
+    def _positional(self) -> list[Parameter]:
+        """Beside a file, options go by name, so that a path may hold spaces."""
+        has_file = any(parameter.kind is File for parameter in self.parameters)
+        return [p for p in self.parameters if p.required or p.kind is File or not has_file]
 
     def split(self, text: str) -> dict[str, str]:
         """Typed arguments by name: in order, or as name=value where they are optional.
@@ -98,7 +105,7 @@ class Command:
             if named and not parameter.required:
                 arguments[parameter.name] = named[1] or named[2] or ""
                 rest = (rest[: named.start()] + rest[named.end() :]).strip()
-        unnamed = [parameter for parameter in self.parameters if parameter.name not in arguments]
+        unnamed = [parameter for parameter in self._positional if parameter.name not in arguments]
         for parameter in unnamed:
             if rest and (word := _FIRST_WORD(rest)):
                 takes_rest = parameter is unnamed[-1] and word.end() < len(rest)

@@ -45,7 +45,7 @@ class Speech(Facet):
         return await self._with_speaker(speak)
 
     async def reply(
-        self, prompt: str, earlier: Sequence[str] = (), recent: Sequence[str] = ()
+        self, prompt: str, earlier: Sequence[str] = (), recent: Sequence[int] = ()
     ) -> Utterance | None:
         return await self._with_speaker(
             lambda speaker: speaker.reply(as_prompt(prompt), earlier, recent)

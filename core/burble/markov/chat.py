@@ -1,11 +1,12 @@
 """The chat style: grow many sentences from the words of a subject, and rank them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
-from burble.markov.arrays import Array, distinct, unroll
+from burble.markov.arrays import Array, unroll
 from burble.markov.model import Model
 from burble.markov.subject import Subject, bags, cosines
 from burble.markov.walk import Walker
@@ -16,6 +17,7 @@ _EFFORT = {"word": (256, 0.82), "character": (64, 0.95)}
 
 # What a sentence gains or loses, beside its closeness to the subject (0 to 1).
 _FREE_ECHO, _ECHO_COST = 0.3, 0.5  # for the share of its words that stand in the prompt
+_FREE_RECAP = 0.45  # the same, for the two turns before the prompt
 _COMMON_PAIR, _FLUENCY_GAIN = 50, 0.04  # for neighbours that often go together
 _SPLICE_COST = 0.02
 _ROUGH_SPLICE_COST = 0.03  # for each splice at which only the bare context agrees
@@ -24,14 +26,16 @@ _LONG, _LONG_COST = 16, 0.01  # for each word over
 _REPETITION_COST = 0.6
 
 
-def candidates(model: Model, walker: Walker, subject: Subject, prompt: str) -> list[list[int]]:
+def candidates(
+    model: Model, walker: Walker, subject: Subject, prompt: str, earlier: Sequence[str]
+) -> list[list[int]]:
     """Paths on a subject, best first."""
     count, stay = _EFFORT[model.layout.unit]
     walker = replace(walker, stay=stay)
     paths = [p for seed in _seeds(model, walker, subject, count) if (p := walker.around(seed))]
     if not paths:
         return []
-    scores = _wording(model, paths, subject, prompt) + _flow(model, paths, walker.order)
+    scores = _wording(model, paths, subject, prompt, earlier) + _flow(model, paths, walker.order)
     return [paths[n] for n in np.argsort(-scores, kind="stable").tolist()]
 
 
@@ -50,7 +54,9 @@ def _seeds(model: Model, walker: Walker, subject: Subject, count: int) -> list[i
     return seeds
 
 
-def _wording(model: Model, paths: list[list[int]], subject: Subject, prompt: str) -> Array:
+def _wording(
+    model: Model, paths: list[list[int]], subject: Subject, prompt: str, earlier: Sequence[str]
+) -> Array:
     if model.layout.unit == "word":
         positions, owners = _flatten(paths)
         terms = model.words.terms_at(positions)
@@ -58,11 +64,14 @@ def _wording(model: Model, paths: list[list[int]], subject: Subject, prompt: str
         texts = (join_characters(model.chain.corpus.spell(path)) for path in paths)
         terms, owners = _flatten([terms_of(text) or [0] for text in texts])
     words, bag = np.bincount(owners), bags(terms, owners)
-    asked = distinct(np.array(terms_of(prompt), np.uint32))
-    echo = np.bincount(owners, np.isin(terms, asked)) / words
+
+    def share_in(text: str) -> Array:
+        return np.bincount(owners, np.isin(terms, np.array(terms_of(text), np.uint32))) / words
+
     scores: Array = (
         cosines(model, subject.weights, *bag)
-        - _ECHO_COST * np.maximum(echo - _FREE_ECHO, 0)
+        - _ECHO_COST * np.maximum(share_in(prompt) - _FREE_ECHO, 0)
+        - _ECHO_COST * np.maximum(share_in(" ".join(earlier[-2:])) - _FREE_RECAP, 0)
         - _SHORT_COST * np.maximum(_SHORT - words, 0)
         - _LONG_COST * np.maximum(words - _LONG, 0)
         - _REPETITION_COST * (1 - np.bincount(bag[1]) / words)

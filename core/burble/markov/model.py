@@ -68,7 +68,7 @@ class Model:
     def add(self, rows: Sequence[Row]) -> None:
         if not rows:
             return
-        ids, texts, parents, *_ = zip(*rows, strict=True)
+        ids, texts, parents, *_ = zip(*rows, strict=False)
         self.ids.extend(ids)
         self._parents.extend([parent or 0 for parent in parents])
         self.alive.extend(np.ones(len(rows), bool))

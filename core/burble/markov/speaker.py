@@ -19,6 +19,7 @@ LONGEST_SENTENCE = 600  # characters
 LONGEST_QUOTE = 1800  # the parrot's turns; Discord takes 2000
 _LONGEST_WALK = {"word": 80, "character": 400}
 _TRIES = 30  # at each order
+_NEVER_REPEATED = 20  # of the latest replies
 _PHRASE_WORDS = 5  # below the copy guard's limit
 
 
@@ -26,6 +27,10 @@ _PHRASE_WORDS = 5  # below the copy guard's limit
 class Utterance:
     text: str
     sources: tuple[int, ...]  # ids of the messages that it was made from
+
+
+def fingerprint(text: str) -> int:
+    return hash(text.lower())
 
 
 class Speaker:
@@ -52,15 +57,18 @@ class Speaker:
         return self._first_fit(self._paths(topic, ()), topic, ())
 
     def reply(
-        self, prompt: str, earlier: Sequence[str] = (), recent: Collection[str] = ()
+        self, prompt: str, earlier: Sequence[str] = (), recent: Collection[int] = ()
     ) -> Utterance | None:
-        """An answer to a prompt, given the turns before it and the bot's recent replies."""
+        """An answer to a prompt, given the turns before it and fingerprints of recent replies."""
         if self._settings.style == "parrot":
             return self._parrot([*earlier, prompt])
         if self._settings.style == "babble":
             return self._first_fit(self._paths("", ()), prompt, ())
-        avoid = {text.lower() for text in (*recent, *earlier)}
-        return self._first_fit(self._paths(prompt, earlier), prompt, avoid)
+        said = [*recent, *map(fingerprint, earlier)]
+        # A small room runs out of new things to say, and then an old one beats silence.
+        return self._first_fit(self._paths(prompt, earlier), prompt, set(said)) or self._first_fit(
+            self._paths(prompt, earlier), prompt, said[-_NEVER_REPEATED:]
+        )
 
     def _paths(self, prompt: str, earlier: Sequence[str]) -> Iterator[list[int]]:
         """Ever humbler attempts: on the subject, on anything, then mere phrases."""
@@ -68,7 +76,7 @@ class Speaker:
             return
         if subject := prompt and Subject.find(self._model, prompt, earlier):
             for walker in self._backing_off():
-                yield from chat.candidates(self._model, walker, subject, prompt)
+                yield from chat.candidates(self._model, walker, subject, prompt, earlier)
         for walker in self._backing_off():
             yield from filter(None, (walker.from_start() for _ in range(_TRIES)))
         yield from filter(None, (self._phrase() for _ in range(_TRIES)))
@@ -93,7 +101,7 @@ class Speaker:
         return list(range(edges[start] + 1, edges[end] + 1))
 
     def _first_fit(
-        self, paths: Iterable[list[int]], prompt: str, avoid: Collection[str]
+        self, paths: Iterable[list[int]], prompt: str, avoid: Collection[int]
     ) -> Utterance | None:
         model, asked = self._model, set(terms_of(prompt))
         in_words = self._settings.unit == "word"
@@ -106,7 +114,7 @@ class Speaker:
             if (asked and asked.issuperset(terms.tolist())) or model.quotes.found_in(terms):
                 continue
             text = balance(text.lower() if self._settings.case == "lower" else text)
-            if text.lower() not in avoid and self._may_say(text, LONGEST_SENTENCE):
+            if fingerprint(text) not in avoid and self._may_say(text, LONGEST_SENTENCE):
                 return Utterance(text, model.sources(path))
         return None
 

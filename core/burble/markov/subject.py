@@ -17,8 +17,11 @@ _SHORTLIST = 200
 _NEIGHBOURS = 48
 _ANSWERS_EACH = 3
 
+_JUST_LEARNED = 4  # messages; linked rooms may have added some since the prompt
 _EARLIER_TURNS = 3
 _EARLIER_NORM = 4.0  # the last turn weighs as much as one middling word, older ones less
+_EARLIER_SHARE = 0.4  # and never more than this share of the prompt
+_EARLIER_CEILING = 0.4  # what one earlier word can add to a match, against the whole prompt
 _NEIGHBOUR_SHARE = 0.5  # a similar message counts half as much as an answer to it
 _PROMPT_SHARE = 2.0  # the prompt's own words, against what the room adds
 _OWN_SUPPORT = 0.8  # discounts a word's best message, so that words of one message fade
@@ -46,8 +49,9 @@ class Subject:
     @classmethod
     def find(cls, model: Model, prompt: str, earlier: Sequence[str]) -> Self | None:
         """None if the room knows none of the words."""
-        query = _query(model, prompt, earlier)
-        shortlist = _shortlist(model, query)
+        itself = _prompts_own_message(model, prompt)
+        query = _query(model, prompt, earlier, itself)
+        shortlist = np.setdiff1d(_shortlist(model, query), itself, assume_unique=True)
         if not len(shortlist):
             return None
         similarity = cosines(model, query, *_bags(model, shortlist))
@@ -78,18 +82,33 @@ def _rarity(model: Model, terms: Array) -> Array:
     return rarity
 
 
-def _query(model: Model, prompt: str, earlier: Sequence[str]) -> Weights:
+def _prompts_own_message(model: Model, prompt: str) -> Array:
+    """Learning comes before replying, and a message tells nothing new about itself."""
+    asked, count = terms_of(prompt), len(model.ids.values)
+    latest = np.arange(max(0, count - _JUST_LEARNED), count)
+    spans = zip(*model.words.spans(latest), strict=True)
+    same = [model.words.terms_at(slice(start, stop)).tolist() == asked for start, stop in spans]
+    own: Array = latest[same][-1:]
+    return own
+
+
+def _query(model: Model, prompt: str, earlier: Sequence[str], itself: Array) -> Weights:
     known, weights = [], []
     for age, turn in enumerate([prompt, *reversed(earlier[-_EARLIER_TURNS:])]):
         terms = distinct(np.array(terms_of(turn), np.uint32))
-        terms = terms[model.topics.frequency(terms) > 0]
+        terms = terms[model.topics.frequency(terms) > (0 if age else len(itself))]
         rarity = _rarity(model, terms)
         if age:
-            rarity = rarity * min(0.4, _EARLIER_NORM / _norm(rarity)) / age
+            most = min(_EARLIER_NORM, _EARLIER_SHARE * _norm(weights[0]))
+            rarity = rarity * min(0.4, most / _norm(rarity)) / age
         known.append(terms)
         weights.append(rarity)
     terms, slots = np.unique(np.concatenate(known), return_inverse=True)
-    return Weights(terms, np.bincount(slots, np.concatenate(weights)))
+    summed = np.bincount(slots, np.concatenate(weights), len(terms))
+    if len(known[0]):  # a change of subject must win over any word from before it
+        ceiling = _EARLIER_CEILING * _norm(weights[0]) ** 2 / _rarity(model, terms)
+        summed = np.where(np.isin(terms, known[0]), summed, np.minimum(summed, ceiling))
+    return Weights(terms, summed)
 
 
 def _shortlist(model: Model, query: Weights) -> Array:

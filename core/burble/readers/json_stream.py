@@ -39,7 +39,7 @@ def _paths(head: str) -> frozenset[str]:
         for path, event, value in ijson.parse(head.encode(errors="replace"), buf_size=256):
             paths.add(f"{path}.{value}".lstrip(".") if event == "map_key" else path)
             if path.count(".") > DEEPEST:
-                break
+                raise _too_deep()
     return frozenset(paths)
 
 
@@ -50,7 +50,7 @@ def items(source: Source, path: str) -> Iterator[Any]:
 
 
 def items_of(text: IO[str], path: str, start: str = "") -> Iterator[Any]:
-    feed, count = _Feed(text, start), 0
+    feed, count = _Feed(text, start, path.count(".") + 1), 0
     try:
         for item in ijson.items(feed, path, buf_size=_CHUNK):
             count += 1
@@ -63,7 +63,7 @@ def events(source: Source) -> Iterator[tuple[str, str, Any]]:
     """Every path, event and value. Slower than `items`."""
     with source.text() as text:
         try:
-            yield from ijson.parse(_Feed(text, ""), buf_size=_CHUNK)
+            yield from ijson.parse(_Feed(text, "", DEEPEST), buf_size=_CHUNK)
         except (ijson.JSONError, UnicodeError) as error:
             raise FileError("the JSON is broken or cut off") from error
 
@@ -88,8 +88,9 @@ def convert_each(
 class _Feed:
     """Hands text to the parser as UTF-8, and enforces the limits that it lacks."""
 
-    def __init__(self, text: IO[str], start: str) -> None:
-        self._text, self._start = text, start
+    def __init__(self, text: IO[str], start: str, record_depth: int) -> None:
+        """Whatever lies deeper than `record_depth` is held in memory as one piece."""
+        self._text, self._start, self._record_depth = text, start, record_depth
         self._depth = self._quotes = self._unbroken = 0
 
     def read(self, size: int) -> bytes:
@@ -108,10 +109,15 @@ class _Feed:
         quotes = (marks == ord('"')).cumsum() + self._quotes
         changes = _DEPTH_CHANGE[marks] * (quotes % 2 == 0)
         depths = changes.cumsum() + self._depth
-        self._unbroken = 0 if changes.any() else self._unbroken + len(data)
+        record_ends = (changes != 0) & (depths <= self._record_depth)
+        self._unbroken = 0 if record_ends.any() else self._unbroken + len(data)
         if len(marks):
             self._depth, self._quotes = int(depths[-1]), int(quotes[-1])
             if depths.max() > DEEPEST:
-                raise FileError(f"the JSON is nested more than {DEEPEST} levels deep")
+                raise _too_deep()
         if self._unbroken > LARGEST_ITEM:
-            raise FileError(f"one value in the JSON is larger than {LARGEST_ITEM >> 20} MB")
+            raise FileError(f"one record in the JSON is larger than {LARGEST_ITEM >> 20} MB")
+
+
+def _too_deep() -> FileError:
+    return FileError(f"the JSON is nested more than {DEEPEST} levels deep")

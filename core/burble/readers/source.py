@@ -15,6 +15,7 @@ from burble.records import Record, Skip
 
 LONGEST_LINE = 1 << 20  # characters
 _SAMPLE = 1 << 16
+_BINARY = "application/octet-stream"
 # The Latin code pages are too alike to tell apart in a short file, so only the commonest is here.
 _ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -69,9 +70,13 @@ class Source:
 
     @cached_property
     def encoding(self) -> str:
-        found = chardet.detect(self._sample(), include_encodings=_ENCODINGS, prefer_superset=False)
-        kind = found.get("mime_type") or "binary data"
-        if not kind.startswith("text/") and kind != "application/json" and not found["encoding"]:
+        sample = self._sample()
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=False)
+        kind = found.get("mime_type") or _BINARY
+        # An IRC log's colour codes look binary too, but it holds no zero bytes.
+        if not (found["encoding"] or kind.startswith("text/")) and (
+            kind != _BINARY or b"\0" in sample
+        ):
             raise FileError(f"this is {_described(kind)}, not text")
         encoding = self.options.encoding or found["encoding"] or "utf-8"
         return "utf-8" if encoding == "ascii" else encoding

@@ -33,7 +33,10 @@ class Times:
             return None
         if not isinstance(value, str | int | float | Decimal):
             raise ValueError("not a time")
-        return self._from_text(str(value))
+        try:
+            return self._from_text(str(value))
+        except ArithmeticError as error:
+            raise ValueError("out of range") from error
 
     def _parse(self, text: str) -> int | None:
         if not (text := text.strip()):

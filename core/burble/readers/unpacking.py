@@ -121,7 +121,7 @@ def explained(name: str) -> Iterator[None]:
         yield
     except FileError as error:
         raise FileError(printable(f"{name}: {error}.")) from error
-    except (OSError, EOFError, zlib.error, BadZipFile, RuntimeError, UnicodeError) as error:
+    except (OSError, EOFError, zlib.error, BadZipFile, RuntimeError, ValueError) as error:
         cause = getattr(error, "strerror", None) or f"it is damaged or unreadable ({error})"
         raise FileError(printable(f"{name}: {cause}.")) from error
 
