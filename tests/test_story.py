@@ -1,6 +1,5 @@
 """One bot on both platforms: join, listen, learn, reply, train, save, forget, load, restart."""
 
-
 from burble.testing.harness import eventually
 from burble_adapters.matrix import MatrixAdapter
 from support.simulated import answer, simulated_server

@@ -104,6 +104,12 @@ def test_a_prompt_that_was_just_learned_is_not_echoed():
     assert "honestly" not in said and "chess" in said
 
 
+@pytest.mark.parametrize("others", [0, 100])
+def test_a_word_that_was_said_once_is_picked_up(others):
+    bot = babbler([*sentences(others), "walruses nap on ice near the moon"])
+    assert all("walruses" in bot.reply(prompt) for prompt in ("walruses?", "is a walruses"))
+
+
 def test_a_small_room_answers_even_an_unknown_topic():
     bot = babbler(sentences(20))
     assert all(bot.reply(f"zeppelin {n}") for n in range(60))

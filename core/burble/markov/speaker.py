@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from random import Random
 
 import numpy as np
 
 from burble.markov import chat, parrot
+from burble.markov.arrays import Array
 from burble.markov.model import Model
 from burble.markov.subject import Subject
 from burble.markov.walk import Walker
@@ -64,32 +66,45 @@ class Speaker:
             return self._parrot([*earlier, prompt])
         if self._settings.style == "babble":
             return self._first_fit(self._paths("", ()), prompt, ())
-        said = [*recent, *map(fingerprint, earlier)]
+        said = self._first_fit(self._paths(prompt, earlier), prompt, set(recent))
+        if said or len(recent) <= _NEVER_REPEATED:
+            return said
         # A small room runs out of new things to say, and then an old one beats silence.
-        return self._first_fit(self._paths(prompt, earlier), prompt, set(said)) or self._first_fit(
-            self._paths(prompt, earlier), prompt, said[-_NEVER_REPEATED:]
-        )
+        return self._first_fit(self._paths(prompt, earlier), prompt, [*recent][-_NEVER_REPEATED:])
 
     def _paths(self, prompt: str, earlier: Sequence[str]) -> Iterator[list[int]]:
         """Ever humbler attempts: on the subject, on anything, then mere phrases."""
-        if not self._model.size:
+        model = self._model
+        if not model.size:
             return
-        if subject := prompt and Subject.find(self._model, prompt, earlier):
-            for walker in self._backing_off():
-                yield from chat.candidates(self._model, walker, subject, prompt, earlier)
+        if prompt and (subject := Subject.find(model, prompt, earlier)):
+            if subject.keyword and len((narrow := subject.narrowed(model)).messages):
+                paths = chain(self._grown(narrow, prompt, earlier), self._phrases(narrow.messages))
+                yield from (path for path in paths if subject.keyword in terms_of(self._text(path)))
+            yield from self._grown(subject, prompt, earlier)
         for walker in self._backing_off():
             yield from filter(None, (walker.from_start() for _ in range(_TRIES)))
-        yield from filter(None, (self._phrase() for _ in range(_TRIES)))
+        yield from self._phrases(np.flatnonzero(model.alive.values))
+
+    def _grown(self, subject: Subject, prompt: str, earlier: Sequence[str]) -> Iterator[list[int]]:
+        for walker in self._backing_off():
+            yield from chat.candidates(self._model, walker, subject, prompt, earlier)
+
+    def _phrases(self, messages: Array) -> Iterator[list[int]]:
+        return filter(None, (self._phrase(self._rng.choice(messages.data)) for _ in range(_TRIES)))
+
+    def _text(self, path: list[int]) -> str:
+        join = join_words if self._settings.unit == "word" else join_characters
+        return join(self._model.chain.corpus.spell(path))
 
     def _backing_off(self) -> Iterator[Walker]:
         yield self._walker
         for order in range(self._walker.order - 1, 0, -1):
             yield replace(self._walker, order=order)
 
-    def _phrase(self) -> list[int]:
+    def _phrase(self, message: int) -> list[int]:
         """A few consecutive words of one message."""
         corpus = self._model.chain.corpus
-        message = self._rng.choice(np.flatnonzero(self._model.alive.values).data)
         first, stop = corpus.starts.values[message : message + 2].tolist()
         if self._settings.unit == "word":
             edges: Sequence[int] = range(first, stop)
@@ -106,7 +121,7 @@ class Speaker:
         model, asked = self._model, set(terms_of(prompt))
         in_words = self._settings.unit == "word"
         for path in paths:
-            text = (join_words if in_words else join_characters)(model.chain.corpus.spell(path))
+            text = self._text(path)
             if in_words and text.isascii():
                 terms = model.words.terms_at(np.array(path))
             else:  # joining may have merged tokens into other words

@@ -1,7 +1,7 @@
 """What a prompt is about, judged by what the room said in and after similar messages."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -22,6 +22,7 @@ _EARLIER_TURNS = 3
 _EARLIER_NORM = 4.0  # the last turn weighs as much as one middling word, older ones less
 _EARLIER_SHARE = 0.4  # and never more than this share of the prompt
 _EARLIER_CEILING = 0.4  # what one earlier word can add to a match, against the whole prompt
+_SCARCE = 3  # messages: too few to tell which other words go with one
 _NEIGHBOUR_SHARE = 0.5  # a similar message counts half as much as an answer to it
 _PROMPT_SHARE = 2.0  # the prompt's own words, against what the room adds
 _OWN_SUPPORT = 0.8  # discounts a word's best message, so that words of one message fade
@@ -45,6 +46,7 @@ class Subject:
     weights: Weights
     messages: Array  # what was said on the subject
     closeness: Array  # how much each of those counts
+    keyword: int | None = None  # a term that the prompt turns on, but the room has hardly used
 
     @classmethod
     def find(cls, model: Model, prompt: str, earlier: Sequence[str]) -> Self | None:
@@ -62,7 +64,14 @@ class Subject:
         closeness = np.concatenate([similarity * _NEIGHBOUR_SHARE, similarity[answered]])
         alive = model.alive.values[messages]
         messages, closeness = messages[alive], closeness[alive]
-        return cls(_shared_words(model, query, messages, closeness), messages, closeness)
+        weights = _shared_words(model, query, messages, closeness)
+        return cls(weights, messages, closeness, _scarce_keyword(model, query, prompt))
+
+    def narrowed(self, model: Model) -> Self:
+        """Only the messages that use the keyword."""
+        terms, owners = _bags(model, self.messages)
+        using = owners[terms == self.keyword]
+        return replace(self, messages=self.messages[using], closeness=self.closeness[using])
 
 
 def bags(terms: Array, owners: Array) -> tuple[Array, Array]:
@@ -109,6 +118,13 @@ def _query(model: Model, prompt: str, earlier: Sequence[str], itself: Array) -> 
         ceiling = _EARLIER_CEILING * _norm(weights[0]) ** 2 / _rarity(model, terms)
         summed = np.where(np.isin(terms, known[0]), summed, np.minimum(summed, ceiling))
     return Weights(terms, summed)
+
+
+def _scarce_keyword(model: Model, query: Weights, prompt: str) -> int | None:
+    strengths = np.where(np.isin(query.terms, terms_of(prompt)), query.values**2, 0)
+    strongest = query.terms[[strengths.argmax()]]
+    is_scarce = model.topics.frequency(strongest)[0] <= _SCARCE
+    return int(strongest[0]) if is_scarce and 2 * strengths.max() > strengths.sum() else None
 
 
 def _shortlist(model: Model, query: Weights) -> Array:

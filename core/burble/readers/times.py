@@ -106,7 +106,12 @@ def _parse_freely(text: str) -> datetime:
     from dateutil import parser  # slow to import, and seldom needed
 
     # Filling gaps from two different days shows whether the text holds a whole date.
-    one, other = (parser.parse(text, default=datetime(n, n, n, tzinfo=UTC)) for n in (1, 2))
+    one, other = (
+        parser.parse(
+            text, default=datetime(n, n, n, tzinfo=UTC), tzinfos=lambda _, offset: offset or 0
+        )
+        for n in (1, 2)
+    )
     if one != other:
         raise ValueError("not a whole date")
     return one
