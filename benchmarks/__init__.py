@@ -1,0 +1,1 @@
+"""Timings and reply quality, beside the peers. See docs/performance.md."""

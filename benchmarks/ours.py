@@ -1,0 +1,122 @@
+"""Burble, through its public interfaces, on the installation that the environment names."""
+
+import asyncio
+import statistics
+import time
+from collections import Counter
+from contextlib import asynccontextmanager
+from itertools import islice
+from pathlib import Path
+
+from benchmarks.measuring import awaited, memory, p99, rows, timed, work
+from burble import Babbler, Deletion, Message
+from burble.brain.brains import Brains
+from burble.config import load_config
+from burble.testing.chat import chatting
+
+ROOM = "test:lounge"
+LIVE_ROOMS, LIVE_MESSAGES = 1000, 50_000
+
+
+@asynccontextmanager
+async def bot(**changes):
+    """A running bot. Only the limit on replies to one person is lifted, by changing people."""
+    config = load_config()
+    async with chatting(config.data_dir, database_url=config.database_url, **changes) as chat:
+        yield chat
+
+
+async def reopen():
+    began = time.perf_counter()
+    async with Brains.open(load_config()) as brains:
+        assert await (await brains.room(ROOM)).speak()
+        return {"reopen": time.perf_counter() - began}
+
+
+def library(corpus):
+    babbler = Babbler()
+    babbler.learn(Path(corpus))
+    babbler.speak()
+    return {"sentence": statistics.median(timed(babbler.speak) for _ in range(5000))}
+
+
+async def serve(prompts):
+    """Each prompt is learned, answered and the answer recorded, as in a room that listens."""
+    before = memory()
+    async with bot() as chat:
+        await chat.say("/listen on")
+        await chat.say("warming up", addressed=True)
+        speaks = [await awaited(chat.say("/speak", f"p{n}")) for n in range(300)]
+        asked = [row["prompt"].lstrip("/") for row in rows(prompts)]
+        replies = [
+            await awaited(chat.say(text, f"p{n}", addressed=True)) for n, text in enumerate(asked)
+        ]
+        return {
+            "speak": statistics.median(speaks),
+            "reply": statistics.median(replies),
+            "reply_p99": p99(replies),
+            "growth": memory() - before,
+        }
+
+
+async def live(corpus):
+    said = list(islice(rows(corpus), LIVE_MESSAGES))
+    async with bot() as chat:
+        places = [chat.place(f"live{number}") for number in range(LIVE_ROOMS)]
+        for place in places:
+            await chat.say("/listen on", room=place.room.removeprefix("test:"))
+        events = [
+            Message(places[n % LIVE_ROOMS], f"live{n}", f"test:{row.get('author')}", row["text"])
+            for n, row in enumerate(said)
+        ]
+        began = time.perf_counter()
+        for start in range(0, len(events), 5 * LIVE_ROOMS):
+            assert all(
+                await asyncio.gather(*map(chat.bot.submit, events[start : start + 5 * LIVE_ROOMS]))
+            )
+        seconds = time.perf_counter() - began
+        assert not chat.bot.counts["dropped_messages"]
+        return {"live": seconds / len(events)}
+
+
+async def forget(corpus):
+    """Until the text is gone from the disk too, and the next sentence has been said."""
+    said = list(rows(corpus))
+    [(busiest, _)] = Counter(row["author"] for row in said).most_common(1)
+    ids = [str(row["id"]) for row in said[:: len(said) // 20]]
+    del said
+    async with bot() as chat:
+
+        async def one(id_):
+            await chat.submit(Deletion(chat.place(), [id_]))
+            await chat.bot.brains.scrub()
+            await chat.say("/speak", id_)
+
+        async def author():
+            await chat.say(f"/forget user {busiest}")
+            assert (await chat.say("/confirm")).startswith("Erased")
+            await chat.say("/speak")
+
+        await chat.say("/speak")
+        by_author = await awaited(author())
+        return {
+            "author": by_author,
+            "one": statistics.median([await awaited(one(id_)) for id_ in ids]),
+        }
+
+
+async def size():
+    async with Brains.open(load_config()) as brains:
+        database = brains.services.database
+        if database.is_sqlite:
+            return {
+                "database": sum(p.stat().st_size for p in load_config().data_dir.glob("burble.db*"))
+                / 1e6
+            }
+        async with database.read() as connection:
+            bytes_ = await connection.exec_driver_sql("SELECT pg_database_size(current_database())")
+            return {"database": bytes_.scalar() / 1e6}
+
+
+if __name__ == "__main__":
+    work(globals())
