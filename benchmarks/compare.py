@@ -102,9 +102,8 @@ def show(title, rows):
     print(f"\n{title}\n\n| Work | Burble | Peer | Times better | Goal |\n|---|--:|--:|--:|--:|")
     for work, unit, ours, peer, theirs, goal in rows:
         verdict = "" if goal is None else f"{goal}" + " **missed**" * (theirs / ours < goal)
-        print(
-            f"| {work} | {figure(ours)} {unit} | {peer} {figure(theirs)} {unit} | {theirs / ours:.1f} | {verdict} |"
-        )
+        figures = f"{figure(ours)} {unit} | {peer} {figure(theirs)} {unit}"
+        print(f"| {work} | {figures} | {theirs / ours:.1f} | {verdict} |")
 
 
 def figure(number):

@@ -12,6 +12,7 @@ from benchmarks.measuring import awaited, memory, p99, rows, timed, work
 from burble import Babbler, Deletion, Message
 from burble.brain.brains import Brains
 from burble.config import load_config
+from burble.interpreter import tune_for_serving
 from burble.testing.chat import chatting
 
 ROOM = "test:lounge"
@@ -20,9 +21,10 @@ LIVE_ROOMS, LIVE_MESSAGES = 1000, 50_000
 
 @asynccontextmanager
 async def bot(**changes):
-    """A running bot. Only the limit on replies to one person is lifted, by changing people."""
+    """A running bot. As in `burble run`, but on a platform that costs nothing."""
     config = load_config()
     async with chatting(config.data_dir, database_url=config.database_url, **changes) as chat:
+        tune_for_serving()
         yield chat
 
 

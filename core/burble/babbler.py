@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from itertools import pairwise
 from os import PathLike
 from pathlib import Path
@@ -106,7 +106,7 @@ class Babbler:
             record.previous = above.id
         return self._add(records)
 
-    def _add(self, records: Iterable[Record]) -> int:
+    def _add(self, records: Sequence[Record]) -> int:
         added = 0
         for record in screen(records, Phrases(())):
             if isinstance(record, Record) and self._is_new(record):

@@ -1,7 +1,9 @@
 """The rules on text alone. Everything that is learned passes them, whatever its source."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
 
 from burble.records import Record, Skip
 from burble.text.cleaning import clean
@@ -9,12 +11,22 @@ from burble.text.phrases import Phrases
 
 LONGEST_MESSAGE = 10_000  # characters; Discord allows 4,000
 _LONGEST_LABEL = 300  # ids and authors; Matrix allows 255 bytes
+_LABELS = attrgetter("id", "author", "name", "reply_to", "previous")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]").search
 is_command = re.compile(r"(?:[!/$?.%]|[a-z]{1,3}!)[a-z][\w-]*(?: |$)").match
 
 
-def screen(records: Iterable[Record], blocked: Phrases) -> list[Record | Skip]:
+def screen(records: Sequence[Record], blocked: Phrases) -> list[Record | Skip]:
     """Clean each record in place, or put the reason to refuse it in its stead."""
-    return [Skip(reason) if (reason := _refusal(r, blocked)) else r for r in records]
+    usable = _have_usable_labels(records)  # nearly always so, and quicker to test at once
+    return [
+        Skip("with an unusable id or author")
+        if not (usable or _have_usable_labels([record]))
+        else Skip(reason)
+        if (reason := _refusal(record, blocked))
+        else record
+        for record in records
+    ]
 
 
 def _refusal(record: Record, blocked: Phrases) -> str | None:
@@ -23,9 +35,6 @@ def _refusal(record: Record, blocked: Phrases) -> str | None:
         return "too long"
     if "\ufffd" in text:
         return "with undecodable bytes"
-    labels = f"{record.id}{record.author}{record.name}{record.reply_to}{record.previous}"
-    if len(labels) > 5 * _LONGEST_LABEL or not (labels.isprintable() or _is_storable(labels)):
-        return "with an unusable id or author"
     record.text = cleaned = clean(text)
     if not cleaned:
         return "with only links or private details" if text.strip() else "empty"
@@ -34,5 +43,6 @@ def _refusal(record: Record, blocked: Phrases) -> str | None:
     return "with a blocked phrase" if blocked.found_in(cleaned) else None
 
 
-def _is_storable(text: str) -> bool:
-    return not re.search("[\0\ud800-\udfff]", text)
+def _have_usable_labels(records: Sequence[Record]) -> bool:
+    labels = list(filter(None, chain.from_iterable(map(_LABELS, records))))
+    return max(map(len, labels), default=0) <= _LONGEST_LABEL and not _UNSTORABLE("".join(labels))

@@ -143,7 +143,7 @@ class Forgetting(Facet):
         return await self._some(messages.older_than(self._services.now() - seconds), for_good=False)
 
     async def rows(self, ids: Collection[int]) -> Erasure:
-        return await self._some(messages.with_ids(ids))
+        return await self._picked(messages.with_ids(ids))
 
     async def by_ids(self, keys: Collection[str]) -> Erasure:
         """Messages by their platform ids, learned yet or not."""
@@ -152,11 +152,15 @@ class Forgetting(Facet):
             await tombstones.add(connection, [(self._room.id, key) for key in keys])
             await erasure.note_erasure(connection, [self._room.id], Counter())
 
-        return await self._some(messages.with_keys(keys), before=bar)
+        return await self._picked(messages.with_keys(keys), before=bar)
 
     async def edit(self, key: str, author: str, text: str, edit_key: str | None = None) -> None:
         """Replace a learned message's words, if the editor is its author."""
-        chosen = (self._here, messages.with_keys([key]), messages.by_author(author))
+        chosen = (
+            messages.also_in_room(self._room.id),
+            messages.with_keys([key]),
+            messages.by_author(author),
+        )
         [new] = screen([Record(text)], self._room.blocked)
         async with self._database.write() as connection:
             await rooms.lock(connection, [self._room.id])
@@ -182,6 +186,12 @@ class Forgetting(Facet):
     async def _some(self, condition: Condition, **how: Any) -> Erasure:
         notice = Erased(self._room.name, message_ids=())
         return await self._counted(_Plan([self._here, condition], notice, **how))
+
+    async def _picked(self, by_id: Condition, before: Step | None = None) -> Erasure:
+        conditions = [messages.also_in_room(self._room.id), by_id]
+        return await self._counted(
+            _Plan(conditions, Erased(self._room.name, message_ids=()), before=before)
+        )
 
     async def _counted(self, plan: _Plan) -> Erasure:
         pending = Erasure(self._services, plan)

@@ -82,7 +82,7 @@ class Speech(Facet):
                     else "I have no reply on record here."
                 )
             own = await messages.records(
-                connection, messages.in_room(self._room.id), messages.with_ids(reply.sources)
+                connection, messages.also_in_room(self._room.id), messages.with_ids(reply.sources)
             )
         elsewhere = len(reply.sources) - len(own)
         return Provenance(reply.key, reply.text, [*own.values()], elsewhere, [reply.id, *own])

@@ -1,5 +1,6 @@
 """The burble command. Verbs import what they need when they run, so that help comes at once."""
 
+import gc
 import os
 import sys
 
@@ -7,6 +8,7 @@ import click
 
 from burble.cli import installation, learning, serving, talking
 from burble.errors import BurbleError
+from burble.interpreter import tune_for_bulk
 
 _INTERRUPTED = 130
 
@@ -32,6 +34,7 @@ for _module in (serving, talking, learning, installation):
 def main() -> None:
     # Burble does no linear algebra, and starting a thread for each core slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    tune_for_bulk()
     try:
         sys.exit(burble(standalone_mode=False))
     except click.UsageError as error:
@@ -43,3 +46,5 @@ def main() -> None:
     except click.Abort:
         click.echo("burble: Interrupted.", err=True)
         sys.exit(_INTERRUPTED)
+    finally:
+        gc.freeze()  # spares the collection at exit

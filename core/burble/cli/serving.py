@@ -1,7 +1,6 @@
 """The verbs that keep running: run and chat."""
 
 import signal
-import sys
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
@@ -9,12 +8,10 @@ import click
 
 from burble.cli.common import asynchronous, opened, read_text_leniently, room_option, seed_option
 from burble.errors import ConfigError
+from burble.interpreter import tune_for_serving
 
 if TYPE_CHECKING:
     from burble.bot.adapter import Adapter
-
-# Seconds that a computing thread may keep the event loop waiting, each time it wants to run.
-_SWITCH_INTERVAL = 0.0002
 
 
 @click.command()
@@ -47,7 +44,6 @@ async def _serve(adapters: "list[Adapter]", seed: int | None = None) -> None:
     from burble.bot.bot import Bot
     from burble.bot.running import serve
 
-    sys.setswitchinterval(_SWITCH_INTERVAL)
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
@@ -69,4 +65,5 @@ async def _serve(adapters: "list[Adapter]", seed: int | None = None) -> None:
                 monitoring(bot, config.monitor_host, config.monitor_port)
             )
         log.info("%s", where)
+        tune_for_serving()
         await serve(bot, stop)

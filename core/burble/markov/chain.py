@@ -107,8 +107,8 @@ class Chain:
     def pair_counts(self, positions: Array) -> Array:
         """How often the pair of tokens that ends at each position occurs."""
         keys = self.corpus.keys.values
-        pairs = pack(keys[positions - 1], keys[positions])
-        counts: Array = np.sum([index.pairs.counts(pairs) for index in self.indexes], axis=0)
+        pairs, slots = np.unique(pack(keys[positions - 1], keys[positions]), return_inverse=True)
+        counts: Array = np.sum([index.pairs.counts(pairs) for index in self.indexes], axis=0)[slots]
         return counts
 
     def transitions(self, order: int) -> Iterator[tuple[str, ...]]:

@@ -13,7 +13,7 @@ from burble.markov.walk import Walker
 from burble.text.tokens import join_characters, terms_of
 
 # Per unit: how many sentences are grown, and the chance of reading on in the same message.
-_EFFORT = {"word": (256, 0.82), "character": (64, 0.95)}
+_EFFORT = {"word": (176, 0.82), "character": (64, 0.95)}
 
 # What a sentence gains or loses, beside its closeness to the subject (0 to 1).
 _FREE_ECHO, _ECHO_COST = 0.3, 0.5  # for the share of its words that stand in the prompt

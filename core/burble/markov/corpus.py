@@ -2,7 +2,6 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -51,8 +50,11 @@ class Corpus:
         self.starts = Column([0], np.uint32)
 
     def append(self, messages: Iterable[list[str]]) -> None:
-        spellings = chain.from_iterable(chain.from_iterable((m, ("",)) for m in messages))
-        tokens = np.fromiter(map(self.vocabulary.__getitem__, spellings), np.uint32)
+        spellings: list[str] = []
+        for message in messages:
+            spellings += message
+            spellings.append("")
+        tokens = np.fromiter(map(self.vocabulary.__getitem__, spellings), np.uint32, len(spellings))
         self.starts.extend(np.flatnonzero(tokens == BOUNDARY) + len(self.tokens.values))
         self.tokens.extend(tokens)
         self.keys.extend(np.frombuffer(self.vocabulary.key_of, np.uint32)[tokens])

@@ -16,7 +16,7 @@ from burble.readers.unpacking import File, Unpacked, explained
 from burble.records import Record, Report, Skip
 from burble.text.cleaning import printable
 
-BATCH = 2000
+BATCH = 5000
 _BATCH_TEXT = 4 << 20  # characters, so that long lines make short batches
 _CHATS_LISTED = 40
 log = logging.getLogger(__name__)

@@ -71,6 +71,8 @@ def label(value: object) -> str | None:
     """An id or an author as text."""
     if type(value) is str:
         return value.strip() or None
+    if value is None:
+        return None
     if isinstance(value, dict):
         return label(value.get("name") or value.get("username") or value.get("id"))
     if isinstance(value, int | float | Decimal):

@@ -14,6 +14,7 @@ _CLOCK = re.compile(
     r"(?:(\d\d?)[:.](\d\d)(?:[:.](\d\d))?\s*(?:([ap])\.?\s?m\.?)?)?", re.IGNORECASE
 ).fullmatch
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?").fullmatch
+_SCALARS = (str, int, float, Decimal)
 _SPREADSHEET_DAYS = range(20_000, 80_000)  # since 1899-12-30: the years 1954 to 2119
 _SPREADSHEET_EPOCH = 25_569
 _LATEST = 253_402_300_799  # the end of the year 9999
@@ -29,9 +30,9 @@ class Times:
 
     def parse(self, value: object) -> int | None:
         """Seconds since 1970. Raises ValueError for what is no time."""
-        if value is None or value == "":
+        if value is None:
             return None
-        if not isinstance(value, str | int | float | Decimal):
+        if not isinstance(value, _SCALARS):
             raise ValueError("not a time")
         try:
             return self._from_text(str(value))

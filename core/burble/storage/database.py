@@ -1,25 +1,20 @@
-"""Connections to SQLite or PostgreSQL, and the few things that they do differently."""
+"""Connections to SQLite or PostgreSQL."""
 
 import asyncio
 import sqlite3
-import sys
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from functools import lru_cache
-from itertools import chain, count, islice
 from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
 
-from sqlalchemy import URL, Connection, Table, event, exc, func, make_url, select
-from sqlalchemy.dialects.sqlite import Insert
+from sqlalchemy import URL, Connection, event, exc, func, make_url, select
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from burble.config import Config
 from burble.errors import ConfigError, StorageError
 
 CHUNK = 2000  # rows in one statement or short transaction
-_ROWS_PER_INSERT = 100
 _PATIENCE = 120  # seconds to wait for another writer
 _DRIVERS = {"sqlite": "sqlite+aiosqlite"} | dict.fromkeys(
     ("postgresql", "postgres"), "postgresql+asyncpg"
@@ -35,7 +30,9 @@ class Database:
             _create_private(Path(str(self.url.database)))
         # SQLite has one writer at a time, and a pool of one queues them fairly.
         self._writer = self._engine(pool_size=1 if self.is_sqlite else 5)
-        self._reader = self._engine(pool_size=4, isolation_level="AUTOCOMMIT")
+        self._reader = self._engine(
+            pool_size=4, isolation_level="AUTOCOMMIT", skip_autocommit_rollback=True
+        )
         if self.is_sqlite:
             event.listen(self._writer.sync_engine, "begin", _take_write_lock)
 
@@ -161,40 +158,6 @@ class Database:
         # Only the first line: PostgreSQL quotes row values below it.
         cause = str(getattr(error, "orig", error)).partition("\n")[0] or type(error).__name__
         return StorageError(f"The database at {self} failed: {cause.rpartition('>: ')[2]}.")
-
-
-def upsert(connection: AsyncConnection, table: Table) -> Insert:
-    """An INSERT that offers ON CONFLICT, which both dialects spell alike."""
-    insert: Insert = sys.modules[f"sqlalchemy.dialects.{connection.dialect.name}"].insert(table)
-    return insert
-
-
-async def insert_rows(
-    connection: AsyncConnection, table: Table, names: Sequence[str], rows: list[tuple[Any, ...]]
-) -> None:
-    """Insert plain tuples, many to a statement: several times faster than `Table.insert`."""
-    if not rows:
-        return
-    columns = [
-        (n, c)
-        for n, c in zip(names, zip(*rows, strict=True), strict=True)
-        if c.count(None) < len(c)
-    ]
-    used = tuple(name for name, _ in columns)
-    values = chain.from_iterable(zip(*(column for _, column in columns), strict=True))
-    full, rest = divmod(len(rows), _ROWS_PER_INSERT)
-    for statements, size in ((full, _ROWS_PER_INSERT), (rest, 1)):
-        if statements:
-            sql = _insert_sql(table.name, used, size, connection.dialect.paramstyle)
-            parameters = [tuple(islice(values, size * len(used))) for _ in range(statements)]
-            await connection.exec_driver_sql(sql, parameters)
-
-
-@lru_cache(maxsize=128)
-def _insert_sql(table: str, columns: tuple[str, ...], rows: int, paramstyle: str) -> str:
-    marks = ("?" if paramstyle == "qmark" else f"${n}" for n in count(1))
-    values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(rows))
-    return f"""INSERT INTO {table} ("{'","'.join(columns)}") VALUES {values}"""
 
 
 def chunks(values: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:

@@ -5,26 +5,31 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select
+from msgspec.structs import astuple
+from sqlalchemy import Integer, bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.records import Record, is_namesake, is_row_number, qualified_id
+from burble.settings import RoomSettings
 from burble.storage import people, rooms, tombstones
-from burble.storage.database import insert_rows
-from burble.storage.messages import ids_of
+from burble.storage.messages import RECORD_COLUMNS, ids_of
 from burble.storage.people import Standing
 from burble.storage.rooms import Room
 from burble.storage.schema import messages, reply_sources
+from burble.storage.sql import among, insert_columns, upsert
 
 FULL = "over the room's quota"
 KNOWN = "already known"
 Known = dict[tuple[int, str | None], Record]  # by room and id
 _m = messages.c
-_COLUMNS = ("room_id", "key", "author", "name", "time", "text", "reply_to", "previous")
 _BY_KEY = select(_m.room_id, _m.text, _m.key, _m.author, _m.name, _m.time).where(
-    _m.key.in_(bindparam("keys", expanding=True))
+    among(_m.key, "keys")
 )
 _BY_KEY_IN_ROOM = _BY_KEY.where(_m.room_id == bindparam("room_id"))
+_COUNT_LIVING = select(func.count()).where(among(_m.id, "ids"), _m.text.is_not(None))
+_LOCK_ORIGINS = rooms.locking(
+    select(_m.room_id).where(among(_m.id, "ids")).union(select(bindparam("room_id", type_=Integer)))
+)
 
 
 @dataclass
@@ -46,35 +51,46 @@ async def admit(
     locked = await rooms.lock(connection, {room_id for room_id, _ in entries})
     standings = await people.standings(connection, {record.author for _, record in entries})
     known = await _known(connection, entries, locked)
-    erased = await tombstones.among(
+    erased = await tombstones.barred(
         connection, [(r, qualified_id(record)) for r, record in entries if locked[r].erasures]
     )
-    added: Counter[int] = Counter()
-    rows: list[tuple[Any, ...]] = []
-    reasons = []
-    for room_id, r in entries:
-        room = locked[room_id]
-        if erased and (room_id, qualified_id(r)) in erased:
-            reason: str | None = "erased before"
-        else:
-            reason = _repetition(room, r, known, intake) or _objection(
-                room, r, standings.of(r.author, room_id), intake
-            )
-        if not reason and room.size + added[room_id] >= intake.quota:
+    space = {room.id: intake.quota - room.size for room in locked.values()}
+    settings = {room.id: room.settings for room in locked.values()}
+    reasons, accepted = [], []
+    for entry in entries:
+        room_id, record = entry
+        reason = None
+        if erased and (room_id, qualified_id(record)) in erased:
+            reason = "erased before"
+        elif (room_id, record.id) in known or locked[room_id].erasures:
+            reason = _repetition(locked[room_id], record, known, intake)
+        standing = standings.of(record.author, room_id)
+        reason = reason or _objection(settings[room_id], record, standing, intake)
+        if not reason and space[room_id] <= 0:
             reason = FULL
         if not reason:
-            known[room_id, r.id] = r
-            added[room_id] += 1
-            if renamed := intake.renamed:
-                r.reply_to = renamed.get(r.reply_to, r.reply_to)
-                r.previous = renamed.get(r.previous, r.previous)
-            said = (room_id, r.id, r.author, r.name, r.time, r.text, r.reply_to, r.previous)
-            rows.append((*said, r.carrier, intake.import_id))
+            known[room_id, record.id] = record
+            space[room_id] -= 1
+            accepted.append(entry)
         reasons.append(reason)
-    if not intake.dry_run:
-        await insert_rows(connection, messages, (*_COLUMNS, "carrier", "import_id"), rows)
-        await rooms.grow(connection, added)
+    if accepted and not intake.dry_run:
+        await _store(connection, accepted, intake)
     return reasons
+
+
+async def _store(
+    connection: AsyncConnection, entries: Sequence[tuple[int, Record]], intake: Intake
+) -> None:
+    room_ids, records = zip(*entries, strict=True)
+    for record in records if (renamed := intake.renamed) else ():
+        record.reply_to = renamed.get(record.reply_to, record.reply_to)
+        record.previous = renamed.get(record.previous, record.previous)
+    columns: dict[str, Sequence[Any]] = dict(
+        zip(RECORD_COLUMNS, zip(*map(astuple, records), strict=True), strict=False)
+    )
+    columns |= {"room_id": room_ids, "import_id": [intake.import_id] * len(records)}
+    await insert_columns(connection, messages, columns)
+    await rooms.grow(connection, Counter(room_ids))
 
 
 async def _known(
@@ -108,8 +124,9 @@ def _repetition(room: Room, record: Record, known: Known, intake: Intake) -> str
     return KNOWN if holder.text == record.text else "whose id is known with other words"
 
 
-def _objection(room: Room, record: Record, standing: Standing, intake: Intake) -> str | None:
-    settings = room.settings
+def _objection(
+    settings: RoomSettings, record: Record, standing: Standing, intake: Intake
+) -> str | None:
     if intake.live and not settings.listen:
         return "while not listening"
     if standing.opted_out:
@@ -130,21 +147,17 @@ async def record_reply(
     connection: AsyncConnection, room_id: int, reply: Record, sources: Sequence[int]
 ) -> None:
     """Keep one of the bot's own turns, unless what it was made from is gone meanwhile."""
-    origins = select(_m.room_id).where(_m.id.in_(sources), _m.text.is_not(None))
-    await rooms.lock(connection, {room_id, *await connection.scalars(origins)})
-    taken = await connection.execute(_BY_KEY_IN_ROOM, {"keys": [reply.id], "room_id": room_id})
-    if (
-        taken.first()
-        or not sources
-        or len((await connection.execute(origins)).all()) < len(sources)
-    ):
+    wanted = {"ids": list(sources), "room_id": room_id}
+    await connection.execute(_LOCK_ORIGINS, wanted)
+    if not sources or await connection.scalar(_COUNT_LIVING, wanted) != len(sources):
         return
     row = {"room_id": room_id, "key": reply.id, "time": reply.time, "text": reply.text}
-    reply_id = await connection.scalar(
-        insert(messages).returning(_m.id), row | {"previous": reply.previous, "by_bot": True}
-    )
-    pairs = [(source, reply_id) for source in sources]
-    await insert_rows(connection, reply_sources, ("message_id", "reply_id"), pairs)
+    insert = upsert(connection, messages).on_conflict_do_nothing().returning(_m.id)
+    if reply_id := await connection.scalar(
+        insert, row | {"previous": reply.previous, "by_bot": True}
+    ):
+        pairs = [{"message_id": source, "reply_id": reply_id} for source in sources]
+        await connection.execute(reply_sources.insert(), pairs)
 
 
 async def restore_reply(
@@ -153,7 +166,7 @@ async def restore_reply(
     """Keep a turn of the bot's from a save, if all that it was made from is here."""
     keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
     sources = await ids_of(connection, room_id, keys)
-    if len(sources) == len(keys) and not await tombstones.among(
+    if len(sources) == len(keys) and not await tombstones.barred(
         connection, [(room_id, qualified_id(reply))]
     ):
         reply.previous = intake.renamed.get(reply.previous, reply.previous)

@@ -29,7 +29,8 @@ _PAGE = 5000
 _m = messages.c
 Condition = ColumnElement[bool]
 LEARNED = and_(_m.text.is_not(None), _m.by_bot.is_(None))
-_RECORD = (_m.text, _m.key, _m.author, _m.name, _m.time, _m.reply_to, _m.previous, _m.carrier)
+# In the order of a Record's fields.
+RECORD_COLUMNS = ("text", "key", "author", "name", "time", "reply_to", "previous", "carrier")
 # A message without a time is as old as the import that brought it.
 _AGE = func.coalesce(
     _m.time, select(imports.c.started).where(imports.c.id == _m.import_id).scalar_subquery()
@@ -38,6 +39,11 @@ _AGE = func.coalesce(
 
 def in_room(room_id: int) -> Condition:
     return and_(_m.room_id == room_id, _m.text.is_not(None))
+
+
+def also_in_room(room_id: int) -> Condition:
+    """Beside a condition on ids. The sum keeps SQLite from walking the room's index instead."""
+    return and_(_m.room_id + 0 == room_id, _m.text.is_not(None))
 
 
 def by_author(author: str, or_name: bool = False) -> Condition:
@@ -126,7 +132,7 @@ def ages(room_id: int) -> Select[Any]:
 
 
 async def records(connection: AsyncConnection, *conditions: Condition) -> dict[int, Record]:
-    rows = await connection.execute(select(_m.id, *_RECORD).where(LEARNED, *conditions))
+    rows = await connection.execute(select(_m.id, *_m[RECORD_COLUMNS]).where(LEARNED, *conditions))
     return {row[0]: Record(*row[1:]) for row in rows.all()}
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam, select, update
+from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import full_name
-from burble.storage.database import upsert
 from burble.storage.schema import EVERYWHERE, people, rooms
+from burble.storage.sql import among, upsert
 
 
 class Standing(NamedTuple):
@@ -22,7 +22,7 @@ class Standing(NamedTuple):
 
 
 _ORDINARY = Standing()
-_BY_AUTHOR = select(people).where(people.c.author.in_(bindparam("authors", expanding=True)))
+_BY_AUTHOR = select(people).where(among(people.c.author, "authors"))
 
 
 class Standings:

@@ -9,8 +9,9 @@ from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import full_name
 from burble.storage import erasure
-from burble.storage.database import Database, upsert
+from burble.storage.database import Database
 from burble.storage.schema import plugin_data
+from burble.storage.sql import upsert
 
 
 class Store:

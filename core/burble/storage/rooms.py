@@ -5,13 +5,24 @@ from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Integer, Select, and_, bindparam, delete, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Select,
+    SelectBase,
+    and_,
+    bindparam,
+    delete,
+    or_,
+    select,
+    update,
+)
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import Place, platform_of
 from burble.settings import RoomSettings
-from burble.storage.database import upsert
 from burble.storage.schema import links, rooms
+from burble.storage.sql import among, upsert
 from burble.text.phrases import Phrases
 
 _LOCAL_SETTINGS = json.dumps({"listen": "on"})
@@ -82,6 +93,16 @@ def _names(stored: str) -> tuple[str, ...]:
     return tuple(json.loads(stored))
 
 
+def locking(ids: SelectBase) -> Select[Any]:
+    """A query that locks the rooms whose ids another query gives."""
+    return _locking(rooms.c.id.in_(ids))
+
+
+def _locking(condition: ColumnElement[bool]) -> Select[Any]:
+    # Always locking in one order rules out deadlocks.
+    return select(rooms).where(condition).order_by(rooms.c.id).with_for_update()
+
+
 def _pool_query() -> Select[Any]:
     own = bindparam("room_id", type_=Integer)
     server = select(rooms.c.server).where(rooms.c.id == own, rooms.c.shares_server).correlate(None)
@@ -91,13 +112,8 @@ def _pool_query() -> Select[Any]:
 
 
 # Built once, since these run for every message.
-_BY_NAME = select(rooms).where(rooms.c.name.in_(bindparam("names", expanding=True)))
-_LOCKED = (
-    select(rooms)
-    .where(rooms.c.id.in_(bindparam("ids", expanding=True)))
-    .order_by(rooms.c.id)  # always locking in one order rules out deadlocks
-    .with_for_update()
-)
+_BY_NAME = select(rooms).where(among(rooms.c.name, "names"))
+_LOCKED = _locking(among(rooms.c.id, "ids"))
 _POOL = _pool_query().order_by(rooms.c.id)
 _GROW = (
     update(rooms)

@@ -5,8 +5,8 @@ from typing import Any
 from sqlalchemy import delete, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.storage.database import upsert
 from burble.storage.schema import state
+from burble.storage.sql import upsert
 
 
 async def get(connection: AsyncConnection, key: str) -> Any:

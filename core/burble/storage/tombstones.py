@@ -8,9 +8,9 @@ from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.storage import state
-from burble.storage.database import upsert
 from burble.storage.schema import state as state_table
 from burble.storage.schema import tombstones
+from burble.storage.sql import among, upsert
 
 _SECRET = "tombstone key"
 Name = tuple[int, str]  # a room and a message's id in it
@@ -28,12 +28,12 @@ async def add(connection: AsyncConnection, names: Collection[Name]) -> None:
     await connection.execute(upsert(connection, tombstones).on_conflict_do_nothing(), rows)
 
 
-async def among(connection: AsyncConnection, names: Collection[Name]) -> set[Name]:
+async def barred(connection: AsyncConnection, names: Collection[Name]) -> set[Name]:
     if not names:
         return set()
     digests = await _digests(connection, names)
-    query = select(tombstones.c.digest).where(tombstones.c.digest.in_(list(digests)))
-    return {digests[digest] for digest in await connection.scalars(query)}
+    query = select(tombstones.c.digest).where(among(tombstones.c.digest, "digests"))
+    return {digests[found] for found in await connection.scalars(query, {"digests": [*digests]})}
 
 
 async def _digests(connection: AsyncConnection, names: Iterable[Name]) -> dict[int, Name]:

@@ -41,7 +41,8 @@ _SECRET = r"""-----BEGIN\ [A-Z ]+-----.*?(?:-----END\ [A-Z ]+-----|$)
   | (?<![a-z0-9])(?=[a-z]*\d)[a-z0-9]{32,}
   | \b(?:password|passwd|secret|token|api[_-]?key)(?:=|\ =\ |:\ ?(?=\S*\d))\S{6,}"""
 _UNWANTED = re.compile(
-    rf"{_HIDDEN}|(?P<detail>{_EMAIL}|{_PHONE}|{_SECRET}|{_SITE})|{_MENTION}|{_LINK}",
+    rf"""(?![ ]|(?<=[a-z0-9])[a-z0-9])  # none starts within a word, and saying so is faster
+    (?:{_HIDDEN}|(?P<detail>{_EMAIL}|{_PHONE}|{_SECRET}|{_SITE})|{_MENTION}|{_LINK})""",
     re.VERBOSE | re.IGNORECASE | re.DOTALL,
 )
 # A quick test that everything above passes and most messages fail. Its first character comes
@@ -83,8 +84,8 @@ def printable(text: str) -> str:
 def clean(text: str) -> str:
     """One line of speech without links, addresses, secrets, code blocks, spoilers or mentions."""
     if not text.isprintable():
-        text = _INVISIBLE.sub("", _ESCAPES.sub("", text.replace("\r", " ")))
-    text = " ".join(text.split())
+        text = " ".join(_INVISIBLE.sub("", _ESCAPES.sub("", text.replace("\r", " "))).split())
+    text = " ".join(text.split()) if "  " in text else text.strip()
     # Closing a gap can put two harmless halves together, so look until nothing changes.
     while _SUSPECT(text) and (shorter := _without_unwanted(text)) != text:
         text = shorter
@@ -97,12 +98,12 @@ def is_safe_to_say(text: str) -> bool:
 
 
 def _without_unwanted(text: str) -> str:
-    text = _MASKED_LINK.sub(r"\1", text)
+    text = _MASKED_LINK.sub(r"\1", text) if "](" in text else text
     text, cuts = _UNWANTED.subn(lambda found: _CUT_DETAIL if found["detail"] else _CUT, text)
     if cuts:
         sentences = _SENTENCES(_CUT_IN_BRACKETS.sub("", text))
         text = " ".join("".join(map(_mend, sentences)).split())
-    return _AT_NAME.sub("", text)
+    return _AT_NAME.sub("", text) if "@" in text else text
 
 
 def _mend(sentence: str) -> str:
