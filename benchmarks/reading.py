@@ -58,7 +58,8 @@ def main():
                     file.write(end)
                 result = worker("reading", "parse", path)
             print(
-                f"{name}, {megabytes} MB: {result['messages']:,} messages, {result['process']:.1f} s, peak {result['peak']:.0f} MB"
+                f"{name}, {megabytes} MB: {result['messages']:,} messages, "
+                f"{result['process']:.1f} s, peak {result['peak']:.0f} MB"
             )
 
 

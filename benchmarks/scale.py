@@ -142,7 +142,8 @@ def main():
             )
             for name, (seconds, reply, stall) in jobs["jobs"].items():
                 print(
-                    f"While it {name} ({seconds:.1f} s): p99 {1000 * reply:.0f} ms, stall {1000 * stall:.0f} ms"
+                    f"While it {name} ({seconds:.1f} s): "
+                    f"p99 {1000 * reply:.0f} ms, stall {1000 * stall:.0f} ms"
                 )
         if options.only in (None, "soak"):
             growth = worker("scale", "soak", options.corpus, environment=installation("soak"))[

@@ -11,6 +11,6 @@ def tune_for_bulk() -> None:
 
 def tune_for_serving() -> None:
     """Keep the event loop responsive beside threads that compute."""
-    tune_for_bulk()
-    sys.setswitchinterval(0.0002)  # seconds that such a thread may keep the loop waiting
+    gc.set_threshold(5000)  # more at once would take long enough to notice
+    sys.setswitchinterval(0.00005)  # seconds that such a thread may keep the loop waiting
     gc.freeze()  # what has been loaded so far stays, so no collection need look at it

@@ -1,6 +1,7 @@
 """Choosing messages to erase, counting them first, and then erasing them everywhere."""
 
 import asyncio
+from array import array
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
@@ -19,7 +20,7 @@ from burble.storage.schema import EVERYWHERE
 from burble.text.cleaning import printable
 from burble.text.phrases import Phrases, fold
 
-_ERASED_AT_ONCE = 500  # rows in one transaction, during which other rooms cannot learn
+_ERASED_AT_ONCE = 1000  # rows in one transaction, during which other rooms cannot learn
 Step = Callable[[AsyncConnection], Awaitable[None]]
 
 
@@ -39,7 +40,7 @@ class Erasure:
     def __init__(self, services: Services, plan: _Plan) -> None:
         self.count = 0
         self._services, self._plan = services, plan
-        self._ids: list[int] = []
+        self._ids = array("q")
         self._searched_to = 0
 
     def __str__(self) -> str:
@@ -47,20 +48,21 @@ class Erasure:
 
     async def run(self, scrub: bool = True) -> int:
         """Erase them, and any that came since the count. Returns how many that was."""
-        database, notice, keys = self._services.database, self._plan.notice, []
+        database, notice, erased = self._services.database, self._plan.notice, 0
         await self._step(self._plan.before)
         await self._search()
         for ids in chunks(self._ids, _ERASED_AT_ONCE):
             async with database.write() as connection:
-                keys += await erasure.erase(connection, ids, self._plan.for_good)
+                keys = await erasure.erase(connection, ids, self._plan.for_good)
+            erased += len(keys)
+            if keys and notice.message_ids is not None:
+                await self._services.tell(replace(notice, message_ids=tuple(keys)))
         await self._step(self._plan.after)
         if notice.message_ids is None:
             await self._services.tell(notice)
-        elif keys:
-            await self._services.tell(replace(notice, message_ids=tuple(keys)))
         if scrub:
             await erasure.scrub(database)
-        return len(keys)
+        return erased
 
     async def _step(self, step: Step | None) -> None:
         if step:
@@ -71,7 +73,7 @@ class Erasure:
         query = messages.texts(*self._plan.conditions)
         async for page in messages.pages(self._services.database, query, self._searched_to):
             rows = await asyncio.to_thread(self._matching, page)
-            self._ids += [id_ for id_, _, _ in rows]
+            self._ids.extend(id_ for id_, _, _ in rows)
             self.count += sum(not by_bot for _, by_bot, _ in rows)
             self._searched_to = page[-1][0]
 

@@ -1,5 +1,6 @@
 """What all rooms share."""
 
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
@@ -33,6 +34,7 @@ class Services:
         self.config = config
         self.database = database
         self.models = Models(database, config.memory_budget_mb << 20)
+        self._last_live = -math.inf
         self.rng = Random()
         self.clock: Callable[[], float] = time.time
         self.admit_live = Batcher(self._admit_live)
@@ -44,6 +46,10 @@ class Services:
 
     def intake(self) -> gate.Intake:
         return gate.Intake(self.config.room_quota, self.now())
+
+    def rows_per_import_step(self) -> int:
+        """Live talk waits for each of an import's transactions, so they shrink while it goes on."""
+        return 500 if time.monotonic() - self._last_live < 60 else 5000
 
     async def tell(self, erased: Erased) -> None:
         for listener in self.erasure_listeners:
@@ -61,7 +67,7 @@ class Services:
 
     async def _admit_live(self, entries: list[tuple[int, Record]]) -> Sequence[str | None]:
         intake = self.intake()
-        intake.live = True
+        intake.live, self._last_live = True, time.monotonic()
         async with self.database.write() as connection:
             return await gate.admit(connection, entries, intake)
 

@@ -46,7 +46,8 @@ class Training(Facet):
             aclosing(_ahead(screened)) as ready,
         ):
             async for items in ready:
-                await self.admit(items, intake, report)
+                for some in chunks(items, self._services.rows_per_import_step()):
+                    await self.admit(some, intake, report)
                 if progress:
                     await progress(report)
                 if report.skipped[gate.FULL]:

@@ -12,7 +12,8 @@ from typing import Self
 import numpy as np
 
 from burble.markov.arrays import Array, Groups, pack, run_starts
-from burble.markov.corpus import BOUNDARY, Corpus
+from burble.markov.corpus import Corpus
+from burble.markov.vocabulary import BOUNDARY
 
 _WORTH_CACHING = 1000  # occurrences of a context, above which its neighbours are remembered
 
@@ -113,12 +114,12 @@ class Chain:
 
     def transitions(self, order: int) -> Iterator[tuple[str, ...]]:
         """Every reachable context followed by its successor, once for each occurrence."""
-        keys, spellings = self.corpus.keys.values, self.corpus.vocabulary.spellings
+        keys = self.corpus.keys.values
         for index in self.indexes:
             for position in index.positions:
                 gram = keys[position : position + order + 1].tolist()
                 if len(gram) > order and BOUNDARY not in gram[1:-1]:
-                    yield tuple(spellings[key] for key in gram)
+                    yield tuple(self.corpus.vocabulary.spell(gram))
 
 
 def _sorted_positions(keys: Array, depth: int) -> Array:

@@ -1,6 +1,6 @@
 """Everything that is derived from a room's messages, kept current as they come and go."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -79,9 +79,9 @@ class Model:
         elif self.layout.unit == "parrot":
             self.chain.corpus.append(map(_with_lead_in, rows))
 
-    def remove(self, ids: Collection[int]) -> None:
+    def remove(self, ids: Array) -> None:
         """Forget messages. A parrot's model must be built anew: later turns quote their ends."""
-        gone = np.flatnonzero(np.isin(self.ids.values, list(ids)) & self.alive.values)
+        gone = np.flatnonzero(np.isin(self.ids.values, ids) & self.alive.values)
         self.alive.values[gone] = False
         self.size -= len(gone)
         self.chain.drop(gone)

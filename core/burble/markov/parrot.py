@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from random import Random
 
-from burble.markov.corpus import BOUNDARY
 from burble.markov.model import PARROT_CONTEXT, Model, parrot_context
+from burble.markov.vocabulary import BOUNDARY
 from burble.text.tokens import TURN
 
 
 def next_turn(model: Model, turns: Sequence[str], rng: Random, longest: int) -> list[int]:
     """The path of what follows these turns. Empty if they are unknown or it runs too long."""
     chain, vocabulary = model.chain, model.chain.corpus.vocabulary
-    spelled = parrot_context(turns)
-    if not all(character in vocabulary for character in spelled):
+    known = (vocabulary.find(character) for character in parrot_context(turns))
+    context, path = [token for token in known if token is not None], list[int]()
+    if len(context) < PARROT_CONTEXT:
         return []
-    context, path = [vocabulary[character] for character in spelled], list[int]()
     while len(path) <= longest:
         # A context at the very end of a learned turn has no successor there.
         successors = [
@@ -26,7 +26,7 @@ def next_turn(model: Model, turns: Sequence[str], rng: Random, longest: int) -> 
         position = chain.pick(context, rng)
         assert position is not None
         path.append(position + PARROT_CONTEXT)
-        if context[-1] == vocabulary[TURN]:
+        if context[-1] == vocabulary.find(TURN):
             return path
         del context[0]
     return []

@@ -9,7 +9,8 @@ from functools import cache
 import numpy as np
 
 from burble.markov.arrays import Array, distinct
-from burble.markov.corpus import BOUNDARY, Corpus
+from burble.markov.corpus import Corpus
+from burble.markov.vocabulary import BOUNDARY
 
 _WHOLE_MESSAGE = 12
 _RUN = 26

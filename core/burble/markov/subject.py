@@ -102,7 +102,7 @@ def _prompts_own_message(model: Model, prompt: str) -> Array:
 
 
 def _query(model: Model, prompt: str, earlier: Sequence[str], itself: Array) -> Weights:
-    known, weights = [], []
+    known, weights = list[Array](), list[Array]()
     for age, turn in enumerate([prompt, *reversed(earlier[-_EARLIER_TURNS:])]):
         terms = distinct(np.array(terms_of(turn), np.uint32))
         terms = terms[model.topics.frequency(terms) > (0 if age else len(itself))]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from random import Random
 
 from burble.markov.chain import Chain
-from burble.markov.corpus import BOUNDARY
+from burble.markov.vocabulary import BOUNDARY
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from burble.records import Record, qualified_id
 from burble.storage import chains, rooms, schema, state, tombstones
 from burble.storage.database import Database, chunks
 from burble.storage.schema import messages, reply_sources
+from burble.storage.sql import among
 
 _m = messages.c
 _BLANK = {column.name: None for column in _m if column.name not in ("id", "room_id")}
@@ -19,7 +20,7 @@ _COMPACT_ABOVE = 20_000  # blank rows
 
 async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool) -> list[str]:
     """Blank messages and the replies made from them. Returns the learned ones' keys."""
-    wanted = _m.id.in_(ids) & _m.text.is_not(None)
+    wanted = among(_m.id, ids) & _m.text.is_not(None)
     locked = await rooms.lock(
         connection, set(await connection.scalars(select(_m.room_id).where(wanted)))
     )
@@ -29,12 +30,14 @@ async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool)
     if for_good:
         names = [(r.room_id, qualified_id(Record("", r.key, r.author, time=r.time))) for r in rows]
         await tombstones.add(connection, names)
-    derived = select(reply_sources.c.reply_id).where(reply_sources.c.message_id.in_(ids))
+    derived = select(reply_sources.c.reply_id).where(among(reply_sources.c.message_id, ids))
     touched = set(locked)
     for chunk in chunks(sorted({*ids, *await connection.scalars(derived)})):
-        blank = update(messages).where(_m.id.in_(chunk)).values(_BLANK).returning(_m.room_id)
+        blank = update(messages).where(among(_m.id, chunk)).values(_BLANK).returning(_m.room_id)
         touched.update(await connection.scalars(blank))
-        await connection.execute(delete(reply_sources).where(reply_sources.c.reply_id.in_(chunk)))
+        await connection.execute(
+            delete(reply_sources).where(among(reply_sources.c.reply_id, chunk))
+        )
     await note_erasure(connection, touched, Counter(row.room_id for row in learned))
     await chains.taint(connection, touched)
     return [row.key for row in learned]

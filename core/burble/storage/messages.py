@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator, Collection, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
+import numpy as np
 from sqlalchemy import (
     ColumnElement,
     FromClause,
     LargeBinary,
     Select,
+    Text,
     and_,
     bindparam,
     cast,
@@ -19,10 +21,12 @@ from sqlalchemy import (
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import spellings
+from burble.markov.arrays import Array
 from burble.records import Record
 from burble.saves import BotTurn
 from burble.storage.database import Database
 from burble.storage.schema import imports, messages, reply_sources, rooms
+from burble.storage.sql import among
 from burble.text.phrases import fold
 
 _PAGE = 5000
@@ -53,12 +57,14 @@ def by_author(author: str, or_name: bool = False) -> Condition:
 
 def with_keys(keys: Collection[str]) -> Condition:
     # Two lookups by index; written as OR, the planner would rather scan the room.
-    found = select(_m.id).where(_m.key.in_(keys)).union(select(_m.id).where(_m.carrier.in_(keys)))
+    found = (
+        select(_m.id).where(among(_m.key, keys)).union(select(_m.id).where(among(_m.carrier, keys)))
+    )
     return _m.id.in_(found)
 
 
 def with_ids(ids: Collection[int]) -> Condition:
-    return _m.id.in_(ids)
+    return among(_m.id, ids)
 
 
 def from_import(import_id: int) -> Condition:
@@ -117,13 +123,10 @@ def model_rows(turns: int) -> Select[Any]:
     return query.where(_m.room_id == bindparam("room_id"), LEARNED)
 
 
-async def blank_ids(connection: AsyncConnection, room_id: int) -> Sequence[int]:
-    query = select(_m.id).where(_m.room_id == room_id, _m.text.is_(None))
-    return (await connection.scalars(query)).all()
-
-
-async def count(connection: AsyncConnection, *conditions: Condition) -> int:
-    return await connection.scalar(select(func.count(_m.id)).where(LEARNED, *conditions)) or 0
+async def blank_ids(connection: AsyncConnection, room_id: int) -> Array:
+    listed = func.aggregate_strings(cast(_m.id, Text), " ")  # as rows, very many would be slow
+    text = await connection.scalar(select(listed).where(_m.room_id == room_id, _m.text.is_(None)))
+    return np.fromstring(text or "", np.int64, sep=" ")
 
 
 def ages(room_id: int) -> Select[Any]:
@@ -153,7 +156,7 @@ async def bot_turns(
         select(_m.key, _m.text, _m.previous, source.c.key, source.c.room_id)
         .join_from(messages, reply_sources, reply_sources.c.reply_id == _m.id)
         .join(source, source.c.id == reply_sources.c.message_id)
-        .where(_m.key.in_(keys), _m.room_id == room_id)
+        .where(among(_m.key, keys), _m.room_id == room_id)
     )
     turns: dict[str, BotTurn] = {}
     foreign = set()
@@ -165,7 +168,7 @@ async def bot_turns(
 
 
 async def ids_of(connection: AsyncConnection, room_id: int, keys: Collection[str]) -> list[int]:
-    query = select(_m.id).where(_m.key.in_(keys), _m.room_id == room_id, LEARNED)
+    query = select(_m.id).where(among(_m.key, keys), _m.room_id == room_id, LEARNED)
     return list(await connection.scalars(query))
 
 

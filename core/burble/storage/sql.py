@@ -1,7 +1,7 @@
 """The few statements that SQLite and PostgreSQL spell differently, or that need to be fast."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import chain, count, islice
 from typing import Any
@@ -30,11 +30,15 @@ def _among_json(element: _Among, compiler: SQLCompiler, **how: Any) -> str:
     return "{} IN (SELECT value FROM json_each({}))".format(*parts)
 
 
-def among(column: ColumnElement[Any], parameter: str) -> ColumnElement[bool]:
-    """Like IN, but the list is one parameter, so the statement is compiled only once."""
-    return _Among(
-        column, bindparam(parameter, type_=ARRAY(column.type).with_variant(JSON, "sqlite"))
-    )
+def among(column: ColumnElement[Any], values: str | Iterable[Any]) -> ColumnElement[bool]:
+    """Like IN, but with the list as one parameter, which compiles only once.
+
+    `values` is the list, or the name under which it will be given.
+    """
+    kind = ARRAY(column.type).with_variant(JSON, "sqlite")
+    if isinstance(values, str):
+        return _Among(column, bindparam(values, type_=kind))
+    return _Among(column, bindparam(None, list(values), type_=kind))
 
 
 def upsert(connection: AsyncConnection, table: Table) -> Insert:
