@@ -85,7 +85,7 @@ def table(burble, markovify, cobe):
             "sentence",
             None,
         ),
-        ("A reply, learned and recorded", "ms", "reply", "cobe", "reply", 50),
+        ("A reply in chat, after learning the prompt", "ms", "reply", "cobe", "reply", 50),
         ("A reply, 99th percentile", "ms", "reply_p99", "cobe", "reply_p99", None),
         ("Live learning, each message", "µs", "live", "cobe", "live", 5),
         ("Forget one message", "ms", "one", "markovify", "rebuild", 50),

@@ -28,6 +28,18 @@ async def bot(**changes):
         yield chat
 
 
+async def answered(chat, text, by, room="lounge"):
+    """Seconds until the answer to a message, which is learned first, goes to the platform."""
+    began, sent = time.perf_counter(), []
+
+    async def respond(_):
+        sent.append(time.perf_counter())
+
+    message = Message(chat.place(room), f"{by} {began}", f"test:{by}", text, addressed=True)
+    await chat.bot.submit(message, respond)
+    return sent[0] - began if sent else None  # what looks like a command gets no answer
+
+
 async def reopen():
     began = time.perf_counter()
     async with Brains.open(load_config()) as brains:
@@ -43,16 +55,15 @@ def library(corpus):
 
 
 async def serve(prompts):
-    """Each prompt is learned, answered and the answer recorded, as in a room that listens."""
+    """Each prompt comes from another person, since one alone would be rate-limited."""
     before = memory()
     async with bot() as chat:
         await chat.say("/listen on")
         await chat.say("warming up", addressed=True)
         speaks = [await awaited(chat.say("/speak", f"p{n}")) for n in range(300)]
         asked = [row["prompt"].lstrip("/") for row in rows(prompts)]
-        replies = [
-            await awaited(chat.say(text, f"p{n}", addressed=True)) for n, text in enumerate(asked)
-        ]
+        replies = [await answered(chat, text, f"p{n}") for n, text in enumerate(asked)]
+        replies = list(filter(None, replies))
         return {
             "speak": statistics.median(speaks),
             "reply": statistics.median(replies),

@@ -11,7 +11,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import BURBLE, awaited, memory, p99, process, rows, work, worker
-from benchmarks.ours import ROOM, bot
+from benchmarks.ours import ROOM, answered, bot
 
 TIMES = 10
 SOAK_ROOMS, SOAK_ROUNDS, SOAK_BUDGET = 10_000, 6, 64
@@ -51,9 +51,7 @@ async def neighbours(big, corpus, prompts):
 
         ticking, began = asyncio.create_task(tick()), time.perf_counter()
         while not task.done() or len(replies) < 2:
-            replies.append(
-                await awaited(chat.say(next(asked), f"p{next(people)}", "small", addressed=True))
-            )
+            replies += filter(None, [await answered(chat, next(asked), next(people), "small")])
             await asyncio.sleep(0.03)
         await asyncio.gather(task, ticking)
         results[name] = [time.perf_counter() - began, p99(replies), max(stalls)]
