@@ -7,10 +7,10 @@ import sys
 import click
 
 from burble.cli import installation, learning, serving, talking
-from burble.errors import BurbleError
+from burble.errors import BurbleError, ConfigError
 from burble.interpreter import tune_for_bulk
 
-_INTERRUPTED = 130
+_BAD_CONFIGURATION, _INTERRUPTED = 78, 130  # as sysexits.h and shells have them
 
 
 @click.group(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -42,7 +42,8 @@ def main() -> None:
         click.echo(f"burble: {error.format_message()}{help_}", err=True)
         sys.exit(error.exit_code)
     except BurbleError as error:
-        sys.exit(f"burble: {error}")
+        click.echo(f"burble: {error}", err=True)
+        sys.exit(_BAD_CONFIGURATION if isinstance(error, ConfigError) else 1)
     except click.Abort:
         click.echo("burble: Interrupted.", err=True)
         sys.exit(_INTERRUPTED)

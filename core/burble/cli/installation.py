@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from burble.cli.common import asynchronous, opened
+from burble.errors import BurbleError
 
 
 @click.command()
@@ -20,10 +21,9 @@ def init() -> None:
 async def doctor() -> None:
     """Check the configuration, the database and each login."""
     from burble.cli.diagnosis import examine, report
-    from burble.errors import ConfigError
 
     if failures := report([finding async for finding in examine()]):
-        raise ConfigError(f"{failures} of the checks failed.")
+        raise BurbleError(f"{failures} of the checks failed.")
 
 
 @click.command()
