@@ -16,12 +16,13 @@ from burble.text.tokens import join_characters, terms_of
 _EFFORT = {"word": (176, 0.82), "character": (64, 0.95)}
 
 # What a sentence gains or loses, beside its closeness to the subject (0 to 1).
+_COVERAGE_GAIN = 0.3  # for taking up the prompt's rare words
 _FREE_ECHO, _ECHO_COST = 0.3, 0.5  # for the share of its words that stand in the prompt
 _FREE_RECAP = 0.45  # the same, for the two turns before the prompt
-_COMMON_PAIR, _FLUENCY_GAIN = 50, 0.04  # for neighbours that often go together
+_COMMON_PAIR, _FLUENCY_GAIN = 50, 0.13  # for neighbours that often go together
 _SPLICE_COST = 0.02
 _ROUGH_SPLICE_COST = 0.03  # for each splice at which only the bare context agrees
-_SHORT, _SHORT_COST = 10, 0.03  # for each word under
+_SHORT, _SHORT_COST = 11, 0.03  # for each word under
 _LONG, _LONG_COST = 16, 0.01  # for each word over
 _REPETITION_COST = 0.6
 
@@ -32,7 +33,8 @@ def candidates(
     """Paths on a subject, best first."""
     count, stay = _EFFORT[model.layout.unit]
     walker = replace(walker, stay=stay)
-    paths = [p for seed in _seeds(model, walker, subject, count) if (p := walker.around(seed))]
+    grown = filter(None, map(walker.around, _seeds(model, walker, subject, count)))
+    paths = list({tuple(path): path for path in grown}.values())  # a small room has few
     if not paths:
         return []
     scores = _wording(model, paths, subject, prompt, earlier) + _flow(model, paths, walker.order)
@@ -70,6 +72,7 @@ def _wording(
 
     scores: Array = (
         cosines(model, subject.weights, *bag)
+        + _COVERAGE_GAIN * np.bincount(bag[1], subject.stakes.of(bag[0]))
         - _ECHO_COST * np.maximum(share_in(prompt) - _FREE_ECHO, 0)
         - _ECHO_COST * np.maximum(share_in(" ".join(earlier[-2:])) - _FREE_RECAP, 0)
         - _SHORT_COST * np.maximum(_SHORT - words, 0)

@@ -44,6 +44,7 @@ class Weights:
 @dataclass(frozen=True)
 class Subject:
     weights: Weights
+    stakes: Weights  # each of the prompt's words' share in it
     messages: Array  # what was said on the subject
     closeness: Array  # how much each of those counts
     keyword: int | None = None  # a term that the prompt turns on, but the room has hardly used
@@ -65,7 +66,8 @@ class Subject:
         alive = model.alive.values[messages]
         messages, closeness = messages[alive], closeness[alive]
         weights = _shared_words(model, query, messages, closeness)
-        return cls(weights, messages, closeness, _scarce_keyword(model, query, prompt))
+        stakes = _stakes(query, prompt)
+        return cls(weights, stakes, messages, closeness, _scarce_keyword(model, stakes))
 
     def narrowed(self, model: Model) -> Self:
         """Only the messages that use the keyword."""
@@ -120,11 +122,15 @@ def _query(model: Model, prompt: str, earlier: Sequence[str], itself: Array) -> 
     return Weights(terms, summed)
 
 
-def _scarce_keyword(model: Model, query: Weights, prompt: str) -> int | None:
+def _stakes(query: Weights, prompt: str) -> Weights:
     strengths = np.where(np.isin(query.terms, terms_of(prompt)), query.values**2, 0)
-    strongest = query.terms[[strengths.argmax()]]
+    return Weights(query.terms, strengths / (strengths.sum() or 1))
+
+
+def _scarce_keyword(model: Model, stakes: Weights) -> int | None:
+    strongest = stakes.terms[[stakes.values.argmax()]]
     is_scarce = model.topics.frequency(strongest)[0] <= _SCARCE
-    return int(strongest[0]) if is_scarce and 2 * strengths.max() > strengths.sum() else None
+    return int(strongest[0]) if is_scarce and stakes.values.max() > 0.5 else None
 
 
 def _shortlist(model: Model, query: Weights) -> Array:
