@@ -26,13 +26,13 @@ def markovify_serve(model, sentences):
     before, began = memory(), time.perf_counter()
     loaded = markovify.NewlineText.from_json(Path(model).read_text())
     loaded.make_sentence()
-    result = {"reopen": time.perf_counter() - began}
+    result = {"reopen": time.perf_counter() - began, "growth": memory() - before}
     if int(sentences):
-        loaded.compile(inplace=True)
+        loaded.compile(inplace=True)  # which makes it faster, and larger
         result["sentence"] = statistics.median(
             timed(loaded.make_sentence) for _ in range(int(sentences))
         )
-    return result | {"growth": memory() - before}
+    return result
 
 
 def cobe_train(corpus, path):

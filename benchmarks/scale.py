@@ -14,7 +14,7 @@ from benchmarks.measuring import BURBLE, awaited, memory, p99, process, rows, wo
 from benchmarks.ours import ROOM, answered, bot
 
 TIMES = 10
-SOAK_ROOMS, SOAK_ROUNDS, SOAK_BUDGET = 10_000, 6, 64
+SOAK_ROOMS, SOAK_ROUNDS, SOAK_BUDGET = 10_000, 5, 64
 
 
 def grow(corpus, target):

@@ -3,6 +3,8 @@
 import gc
 import sys
 
+_M_MMAP_THRESHOLD = -3
+
 
 def tune_for_bulk() -> None:
     """Messages come by the thousand and form no cycles, so frequent collections find nothing."""
@@ -10,7 +12,16 @@ def tune_for_bulk() -> None:
 
 
 def tune_for_serving() -> None:
-    """Keep the event loop responsive beside threads that compute."""
+    """Keep the event loop responsive beside threads that compute, and the process small."""
     gc.set_threshold(5000)  # more at once would take long enough to notice
     sys.setswitchinterval(0.00005)  # seconds that such a thread may keep the loop waiting
     gc.freeze()  # what has been loaded so far stays, so no collection need look at it
+    _return_freed_arrays()
+
+
+def _return_freed_arrays() -> None:
+    """Left to itself, glibc keeps the space of large arrays that were needed only once."""
+    import ctypes
+
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, 1 << 20)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from burble import Babbler, FileError, NothingToSayError, SettingError
 from burble.text.cleaning import is_safe_to_say
-from support.talk import sentences
+from support.talk import json_lines, sentences
 
 DRAWS = 3000
 
@@ -115,14 +115,17 @@ def test_a_small_room_answers_even_an_unknown_topic():
     assert all(bot.reply(f"zeppelin {n}") for n in range(60))
 
 
-def test_uses_what_answered_a_message():
-    rows = [f'{{"id": "s{n}", "text": "{text}"}}' for n, text in enumerate(sentences(100))]
-    for n, how in enumerate(["try the", "just use the", "you need the", "we fix that with the"]):
-        rows.append(f'{{"id": "q{n}", "text": "bike{n} squeaks"}}')
-        rows.append(f'{{"reply_to": "q{n}", "text": "{how} oil can on chain {n} today"}}')
+@pytest.mark.parametrize("answer", ["oil", "wax"])
+def test_uses_what_answered_a_message(answer):
+    rows = [{"text": text} for text in sentences(100)]
+    for n, how in enumerate(["try", "just use", "you need", "we fix that with"]):
+        rows.append({"id": f"q{n}", "text": "bike squeaks"})
+        for cure in ("oil", "wax"):
+            link = {"reply_to": f"q{n}"} if cure == answer else {}
+            rows.append({"text": f"{how} some {cure} on a bike that squeaks at mile {n}", **link})
     bot = Babbler(seed=1)
-    bot.learn(io.StringIO("\n".join(rows)))
-    assert "oil" in bot.reply("squeaks")
+    bot.learn(io.BytesIO(json_lines(rows)))
+    assert all(answer in bot.reply("bike squeaks") for _ in range(3))
 
 
 @pytest.mark.parametrize("unit", ["word", "character"])

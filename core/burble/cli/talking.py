@@ -18,6 +18,7 @@ from burble.cli.common import (
     yes_option,
 )
 from burble.errors import NothingToSayError
+from burble.interpreter import tune_for_serving
 
 _AT_ONCE = 1000  # sentences
 
@@ -51,6 +52,7 @@ async def reply(room: str, random_seed: int | None) -> None:
     async with opened_room(room, random_seed) as brain:
         if not brain.room.size and not await brain.links.linked():
             click.echo(_knows_too_little(room), err=True)
+        tune_for_serving()
         talk, is_parrot = Conversation(), brain.settings.style == "parrot"
         for line in map(str.strip, sys.stdin):
             # Lines need not belong together, so only the parrot carries context between them.

@@ -36,7 +36,11 @@ class Groups:
     @classmethod
     def of_sorted(cls, keys: Array, values: Array) -> Self:
         firsts = run_starts(keys)
-        return cls(keys[firsts], np.append(firsts, len(keys)).astype(np.uint32), values)
+        return cls(
+            keys[firsts],
+            np.append(firsts.astype(np.uint32), np.uint32(len(keys))),
+            np.ascontiguousarray(values),
+        )
 
     def spans(self, keys: Array) -> tuple[Array, Array]:
         """Where the values of each key start and stop."""
@@ -65,9 +69,7 @@ class Groups:
 
 def run_starts(values: Array) -> Array:
     """The index at which each run of equal values begins."""
-    changes = np.ones(len(values), bool)
-    np.not_equal(values[1:], values[:-1], out=changes[1:])
-    return np.flatnonzero(changes)
+    return np.flatnonzero(_begins_run(values))
 
 
 def unroll(starts: Array, stops: Array) -> tuple[Array, Array]:
@@ -79,18 +81,24 @@ def unroll(starts: Array, stops: Array) -> tuple[Array, Array]:
 
 def pack(high: Array, low: Array) -> Array:
     """Pairs of 32-bit numbers as single numbers that sort the same way."""
-    packed = high.astype(np.uint64)
-    packed <<= np.uint64(32)
-    packed |= low.astype(np.uint32, copy=False)
+    packed = np.empty(len(high), "<u8")
+    packed.view("<u4")[1::2], packed.view("<u4")[::2] = high, low
     return packed
 
 
 def unpack(packed: Array) -> tuple[Array, Array]:
-    return (packed >> np.uint64(32)).astype(np.uint32), packed.astype(np.uint32)
+    """The two halves, as views."""
+    return packed.view("<u4")[1::2], packed.view("<u4")[::2]
 
 
 def distinct(values: Array) -> Array:
     """The distinct values, in order. Sorts its argument in place."""
     values.sort()
-    found: Array = values[run_starts(values)]
+    found: Array = values[_begins_run(values)]
     return found
+
+
+def _begins_run(values: Array) -> Array:
+    changes = np.ones(len(values), bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes

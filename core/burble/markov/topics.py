@@ -21,13 +21,16 @@ class Topics:
         """Build the missing levels. Each entry of `levels` is the first message of one."""
         spans = list(zip(levels, [*levels[1:], len(parents)], strict=True))
         for first, stop in spans[len(self._postings) :]:
-            starts = self._corpus.starts.values[first : stop + 1]
-            messages = np.repeat(np.arange(first, stop, dtype=np.uint32), np.diff(starts))
-            terms = self._corpus.terms_at(slice(int(starts[0]), int(starts[-1])))
-            self._postings.append(Groups.of_sorted(*unpack(distinct(pack(terms, messages)))))
+            self._postings.append(Groups.of_sorted(*unpack(distinct(self._uses(first, stop)))))
             answers = np.flatnonzero(parents[first:stop]) + first
             answers = answers[parents[answers].argsort(kind="stable")]
             self._answers.append(Groups.of_sorted(parents[answers], answers.astype(np.uint32)))
+
+    def _uses(self, first: int, stop: int) -> Array:
+        """Each word of these messages, as its term packed with its message."""
+        starts = self._corpus.starts.values[first : stop + 1]
+        messages = np.repeat(np.arange(first, stop, dtype=np.uint32), np.diff(starts))
+        return pack(self._corpus.terms_at(slice(int(starts[0]), int(starts[-1]))), messages)
 
     def frequency(self, terms: Array) -> Array:
         """In how many messages each term stands."""
