@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.talk import sentences
 
 from burble import RoomSettings
 from burble.cli import burble as command_line
@@ -15,6 +14,7 @@ from burble.config import Config
 from burble.readers.reading import readers
 from burble_adapters.discord import DiscordAdapter
 from burble_adapters.matrix import MatrixAdapter
+from support.talk import sentences
 
 ROOT = Path(__file__).parents[1]
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]

@@ -17,7 +17,7 @@ from burble.markov.speaker import Speaker, Utterance
 from burble.readers.native import saved_settings
 from burble.readers.reading import read_batches
 from burble.readers.source import ReadOptions
-from burble.readers.unpacking import File
+from burble.readers.unpacking import File, explained
 from burble.records import Record, Report, is_namesake, new_id, qualified_id
 from burble.saves import BotTurn, SaveWriter
 from burble.screening import screen
@@ -52,7 +52,11 @@ class Babbler:
             return self._learn_text(source)
         if isinstance(source, PathLike):
             return self._learn_file(Path(source), ReadOptions())
-        name, content = Path(str(getattr(source, "name", "file"))).name, source.read()
+        if not hasattr(source, "read"):
+            raise FileError(f"Give a string, a Path or an open file, not {type(source).__name__}.")
+        name = Path(str(getattr(source, "name", "file"))).name
+        with explained(name):
+            content = source.read()
         data = content if isinstance(content, bytes) else content.encode(errors="replace")
         return self._learn_file(File(name, io.BytesIO(data)), ReadOptions())
 

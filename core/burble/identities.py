@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from hashlib import blake2b
 
 from burble.errors import UserError
 
 _ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
+_CONTACT_DETAIL = re.compile(r"\+\d[\d\s().‑-]{6,20}|[\w.+%-]+@[\w-]+\.[\w.-]+").fullmatch
 
 
 @dataclass(frozen=True)
@@ -13,7 +15,7 @@ class Place:
     """A room as its platform sees it. A bare `room` without a platform is a local one."""
 
     room: str  # such as discord:1234, matrix:!abc:example.org or default
-    account: str | None = None  # the bot's own id there
+    account: str | None = None  # the bot's own id there; without it, the rest counts as unknown
     server: str | None = None  # what the room belongs to, such as a Discord server
     public: bool = False  # whether anyone may read it: not private, encrypted or age-restricted
 
@@ -31,11 +33,19 @@ def check_room_name(name: str) -> None:
         raise UserError("A room's name has 1 to 280 printable characters.")
 
 
+def discreet(author: str) -> str:
+    """Some files sign messages with a phone number or an e-mail address. Those are not stored."""
+    if not _CONTACT_DETAIL(author):
+        return author
+    plain = re.sub(r"[^\w@.]", "", author).lower()
+    return "anonymous-" + blake2b(plain.encode(), digest_size=5).hexdigest()
+
+
 def full_name(author: str) -> str:
     """An author with its platform, where a file gave only the platform's own id."""
     if author.startswith("@") and ":" in author:
         return f"matrix:{author}"
-    return f"discord:{author}" if author.isdigit() and len(author) >= 17 else author
+    return f"discord:{author}" if author.isdigit() and len(author) >= 17 else discreet(author)
 
 
 def spellings(author: str) -> set[str]:

@@ -8,7 +8,10 @@ from urllib.parse import unquote
 from burble.records import Record, Skip
 
 _REPLY_FALLBACK = re.compile(r"\A(?:>.*\n)+\n?")
-_PILL = re.compile(r"""<a href=["']https://matrix\.to/#/((?:@|%40)[^"'?<>]+)[^<>]*>([^<>]+)</a>""")
+_PILL = re.compile(
+    r"""<a href=["']https://matrix\.to/#/((?:@|%40)[^"'?<>]++)[^<>]*+>([^<>]++)</a>"""
+)
+_MOST_PILLS = 50
 # Clients put a spoiler's words into the plain body, and mark them only in the HTML one.
 _SPOILER = "data-mx-spoiler"
 
@@ -41,7 +44,7 @@ def answered_event(event: object) -> str | None:
 def pills(event: object) -> list[tuple[str, str]]:
     """Each person that a message links to, and the name that stands for them in its body."""
     markup = (text_field(_words(event), "formatted_body") or "").rpartition("</mx-reply>")[2]
-    return [(unquote(user), unescape(name)) for user, name in _PILL.findall(markup)]
+    return [(unquote(user), unescape(name)) for user, name in _PILL.findall(markup)[:_MOST_PILLS]]
 
 
 def body(event: object) -> str:

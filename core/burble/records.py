@@ -25,6 +25,7 @@ class Record(msgspec.Struct, gc=False):
     reply_to: str | None = None  # the id of the message that it answers
     previous: str | None = None  # the id of the turn before it
     carrier: str | None = None  # the id of an edit or a thread whose deletion erases it too
+    verbatim: str | None = None  # its line in a file, if that tells it apart better than the rest
     addressee: str | None = None  # an author whose latest message it answers
     sources: tuple[str, ...] | None = None  # only on the bot's own turns: ids it was made from
 
@@ -40,16 +41,19 @@ def is_row_number(id_: str | None) -> bool:
 
 def is_namesake(record: Record, known: Record) -> bool:
     """Whether a record shares only its row number with a known message."""
-    same_origin = (record.author, record.time) == (known.author, known.time)
-    return is_row_number(record.id) and not same_origin and record.text != known.text
+    differs = record.text != known.text and _origin(record) != _origin(known)
+    return is_row_number(record.id) and differs
 
 
 def qualified_id(record: Record) -> str:
     """An id that no namesake shares."""
     if not is_row_number(record.id):
         return str(record.id)
-    origin = blake2b(f"{record.author} {record.time}".encode(), digest_size=5).hexdigest()
-    return f"{record.id}~{origin}"
+    return f"{record.id}~{blake2b(_origin(record).encode(), digest_size=5).hexdigest()}"
+
+
+def _origin(record: Record) -> str:
+    return f"{record.author} {record.text if record.time is None else record.time}"
 
 
 class Skip(msgspec.Struct):

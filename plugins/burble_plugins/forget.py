@@ -29,7 +29,9 @@ async def by_user(ctx: Context, user: Annotated[User, "Whose messages to erase"]
 
 
 @moderators("forget phrase")
-async def by_phrase(ctx: Context, phrase: Annotated[str, "Whole words, in any case"]) -> Confirm:
+async def by_phrase(
+    ctx: Context, phrase: Annotated[str, "Whole words, in any case and with any accents"]
+) -> Confirm:
     """Erase the messages that contain a phrase."""
     return _ask(await ctx.brain.forget.phrase(phrase), "with that phrase")
 

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import pytest
+
 from burble import HistoryPage, Record, Skip
 from burble.testing.chat import Chat
 from burble.testing.harness import eventually, serving
@@ -12,12 +14,13 @@ class Archive(Chat):
     def __init__(self, pages, stall_at=None):
         super().__init__()
         self.pages, self.stall_at, self.fetched = pages, stall_at, []
+        self.go_on = asyncio.Event()
 
     async def history(self, room, cursor, user):
         for number in range(cursor or 0, self.pages):
             self.fetched.append(number)
             if number == self.stall_at:
-                await asyncio.Future()
+                await self.go_on.wait()
             said = Record(f"page {number}", f"id{number}", "test:bob")
             yield HistoryPage([said, Skip("from bots")], number + 1)
 
@@ -61,3 +64,27 @@ async def test_it_resumes_after_a_restart(tmp_path, monkeypatch):
         await eventually(lambda: any("Learned 2" in notice for notice in chat.notices["lounge"]))
         assert chat.fetched == [2, 3]
         assert await texts(bot.brains, "test:lounge") == [f"page {n}" for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("commands", "kept"),
+    [
+        (["/listen off"], 2),
+        (["/forget room", "/confirm"], 0),
+        (["/forget import 1", "/confirm"], 0),
+    ],
+)
+async def test_it_stops_with_listening_and_when_undone(tmp_path, commands, kept):
+    chat = Archive(4, stall_at=2)
+    async with serving(tmp_path, [chat]) as bot:
+        await eventually(lambda: bot.online)
+        job = asyncio.create_task(chat.say("/train history"))
+        await eventually(lambda: 2 in chat.fetched)
+        for command in commands:
+            await chat.say(command)
+        chat.go_on.set()
+        assert "has stopped" in await job
+        await bot.history.resume("test")
+        assert len(await texts(bot.brains, "test:lounge")) == kept
+        assert (await chat.brain()).settings.listen == (commands != ["/listen off"])
+        assert f"Learned {4 - kept} messages" in await chat.say("/train history")

@@ -190,3 +190,18 @@ async def test_erasure_reaches_plugins(conversation):
     assert [await chat.say("/note", "bob"), await chat.say("/note", "carol")] == ["none", "hers"]
     assert told == ["test:bob"]
     assert not files_holding(chat.bot.config.data_dir, CANARY)
+
+
+async def test_an_edit_is_not_learned_while_not_listening(chat):
+    await chat.say("old words", "bob")
+    await chat.say("/listen off")
+    await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "new words"))
+    assert await texts(chat.bot.brains, "test:lounge") == []
+
+
+@pytest.mark.parametrize(
+    "id_", ["a\0b", "a\ud800b", "a" * 60_000], ids=["zero", "surrogate", "long"]
+)
+async def test_an_id_that_cannot_be_stored_holds_nothing_up(chat, id_):
+    for event in (Edit(chat.place(), id_, "test:bob", "x"), Deletion(chat.place(), [id_])):
+        assert await chat.bot.submit(event)

@@ -102,6 +102,8 @@ async def test_deletions_in_bulk_outages_and_removal(fake, connected):
 
     async with connected() as bot:
         await (await bot.brains.room(ROOM)).set({"listen": "on"})
+        await fake.dispatch("MESSAGE_CREATE", fake.message("!so that the channel is known"))
+        await eventually(lambda: bot.counts["messages"])
         messages = [fake.message(text) for text in ("one", "two", "three")]
         for message in messages:
             await fake.dispatch("MESSAGE_CREATE", message)
@@ -114,6 +116,9 @@ async def test_deletions_in_bulk_outages_and_removal(fake, connected):
         await asyncio.sleep(0.2)
         await bot.queues.drain()
         assert (await texts(bot.brains, ROOM), await left()) == (["three"], None)
+        await fake.slash("train", "list")  # while discord.py knows nothing of the server
+        await said(fake, "Nothing has been imported")
+        assert (await bot.brains.existing(ROOM)).room.public
         await fake.dispatch("GUILD_DELETE", {"id": GUILD})
         await eventually(left)
         await fake.dispatch(

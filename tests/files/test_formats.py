@@ -131,12 +131,17 @@ def test_telegram():
         "[15/01/2024, 12:00:00\u202fPM] ",
         "\u200e[2024-01-15 12:00:00] ",
         "15/1/24 12:00 p. m. - ",
+        "2024/1/15 中午12:00 - ",
+        "[2024. 1. 15. 오후 12:00:00] ",
+        "15/01/2024 à 12:00\xa0- ",
+        "15.1.2024 klo 12.00 - ",
     ],
 )
 def test_whatsapp(stamp):
     entries = [
         "Ann created this group",
-        "Ann: see you\nat nine",
+        "Ann: IMG-1.jpg (file attached)\nsee you\nat nine",
+        "Bob: Cy Smith.vcf (file attached)",
         "Bob: <Media omitted>",
         "Bob: This message was deleted",
     ]
@@ -231,6 +236,7 @@ Björn,2024-01-15 12:00,it’s “naïve” – déjà vu
         "Our chat,,\n\n" + SHEET.replace("\nB", "\n,,\nB"),
         SHEET.replace("author,time,text", "AUTHOR, Time ,Text"),
         SHEET.replace("2024-01-15", "15.01.2024"),
+        SHEET.replace("time", "date,time").replace("2024-01-15 ", "15/1/24,"),
         SHEET.replace("2024-01-15 12:00", "45306.5"),
     ],
 )
@@ -247,9 +253,29 @@ def test_a_sheet_reads_the_same_however_it_was_saved(saved):
         ("a.json", {"state_size": 2, "chain": "[]", "parsed_sentences": None}, "only counts"),
         ("a.json", json.dumps([{"text": "cut"}])[:-4], "broken"),
         ("a.docx", zipped({"[Content_Types].xml": "x"}), "office document"),
+        ("a.txt", "12:00 | ann | hi\n12:01 | bob | yo", "unknown layout"),
+        ("a.csv", "time,text\nsoon,hi", "line 2: with an unreadable time"),
         ("a.txt", "", "no messages"),
     ],
 )
 def test_what_is_not_talk_is_refused_by_name(name, content, named):
     with pytest.raises(FileError, match=named):
         read(name, content)
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_a_stray_quote_swallows_no_rows(separator):
+    texts = ['"hello there', "plain", '"quoted"', "last"]
+    content = "\n".join(f"ann{separator}{text}" for text in texts)
+    records = read("a.csv", f"author{separator}text\n{content}")
+    assert [record.text for record in records] == ['"hello there', "plain", "quoted", "last"]
+
+
+def test_talk_that_mentions_column_names_is_no_table():
+    assert len(read("a.txt", "hello there\nmessage, user\nfoo bar\nbaz, x, y")) == 4
+
+
+def test_an_irc_log_is_dated_by_its_name_or_its_own_lines():
+    line = "[12:00] <talbot> hi"
+    assert said("2024-01-15.log", line) == [("talbot", NOON, "hi")]
+    assert said("a.log", f"--- Log opened Mon Jan 15 09:00:00 2024\n{line}")[0][1] == NOON

@@ -7,7 +7,7 @@ import pytest
 
 from burble import FileError, Message, Place
 from burble.readers.reading import BATCH
-from support.talk import as_file, json_lines, many_rows, texts
+from support.talk import as_file, json_lines, many_rows, stored, texts
 
 
 @pytest.fixture
@@ -87,6 +87,29 @@ async def test_a_save_of_format_one_opens(brains, brain):
         "reply_to": "a",
         "after": {"id": "r", "text": "hello", "sources": ["a"]},
     }
-    await brain.load(as_file([header, first, second]))
+    report = await brain.load(as_file([header, first, second]))
+    assert "style is now babble" in report.describe()
     assert (await texts(brains, "room"), brain.settings.style) == (["hello", "bye"], "babble")
     assert (await brain.speech.trace("r")).sources[0].time == 1_705_320_000
+
+
+async def test_irc_lines_are_told_apart_by_what_the_log_says(brain):
+    log = b"[10:00] <ann> carol, good morning\n[10:01] <bob> hi\n"
+    assert await learned(brain, log) == 2
+    assert await learned(brain, log + b"[10:05] <carol> oh\n") == 1
+    assert await learned(brain, b"[09:30] <bob> hi\n") == 1
+
+
+async def test_numbered_rows_without_times_neither_collide_nor_return(brain):
+    first, second = b"id,text\n1,apples are red", b"id,text\n1,dogs bark"
+    assert [await learned(brain, rows, "a.csv") for rows in (first, second, second)] == [1, 1, 0]
+    await (await brain.forget.phrase("apples")).run()
+    third = b"id,text\n1,cows moo"
+    assert [await learned(brain, rows, "a.csv") for rows in (first, second, third)] == [0, 0, 1]
+
+
+@pytest.mark.parametrize("author", ["+44 7911 123456", "ann@example.org"])
+async def test_contact_details_are_not_stored_as_authors(brains, brain, author):
+    await learned(brain, f"1/15/24, 12:00 - {author}: hello".encode())
+    assert (await stored(brains, "room"))[0].author.startswith("anonymous-")
+    assert await (await brain.forget.user(author)).run() == 1

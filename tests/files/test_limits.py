@@ -178,3 +178,13 @@ def test_a_file_far_over_the_memory_cap(tmp_path, start, piece, end, outcome):
     assert outcome in subprocess.check_output(
         [sys.executable, "-c", CAPPED, tmp_path / "big.gz"], text=True
     )
+
+
+def test_absurd_values_are_survived():
+    header = {"burble": "save", "version": 1, "messages": 1, "settings": {}}
+    line = {"id": "", "text": "hi", "time": "0001-01-01T00:00:00Z"}
+    [record] = read("save", f"{json.dumps(header)}\n{json.dumps(line)}")
+    assert record.id and record.time == 0
+    assert len(read("a.zip", zipped({"": "nameless", "a.txt": "hi"}))) == 1
+    with pytest.raises(FileError, match="broken"):
+        read("a.json", '[{"text": "a"}, {"text": "b", "n": 1e' + "9" * 30 + "}]")

@@ -97,11 +97,14 @@ async def test_an_event_whose_key_comes_late_is_learned_even_after_a_restart(onl
             room, {"type": "m.room.message", "content": {"msgtype": "m.text", "body": "late"}}
         )
         del sealed["sender_key"], sealed["device_id"]  # both are optional now
-        host.send_raw(room, sealed, "m.room.encrypted")
+        original = host.send_raw(room, sealed, "m.room.encrypted")
+        del olm.outbound_group_sessions[room]  # so the edit's key does arrive
+        relation = {"m.relates_to": {"rel_type": "m.replace", "event_id": original}}
+        await host.say(room, "* edited", **relation, **{"m.new_content": {"body": "edited"}})
         await eventually(lambda: bot.recall(f"matrix unreadable {host.bot_id}"))
     async with online() as bot:
         host.call("PUT", "sendToDevice", "m.room.encrypted", "late", body=key_messages)
-        assert await bot.comes_to_hold(room, ["late"])
+        assert await bot.comes_to_hold(room, ["edited"])
 
 
 async def test_nothing_is_sent_in_the_clear_once_encryption_is_on(bot, host):

@@ -6,6 +6,7 @@ import pytest
 
 from burble import Role
 from burble.testing.harness import eventually
+from burble_adapters.matrix.rooms import Room
 from support.talk import texts
 
 
@@ -213,3 +214,55 @@ async def test_rate_limits_are_waited_out_and_a_mute_is_reported_once(
     assert [finding.text for finding in findings if finding.fix] == [
         f"The bot may not speak in {room}."
     ]
+
+
+async def test_what_the_homeserver_cannot_see_is_not_trusted(bot, host, network):
+    guest = await network.member("guest")
+    room = await host.room_with_bot(encrypted=True, others=[guest])
+    await host.ask(room, "!listen on", "I now learn")
+    target = await host.say(room, "kept")
+    await guest.say(room, "hello")
+
+    def send_sealed(kind, content):
+        sealed = guest.client.olm.group_encrypt(room, {"type": kind, "content": content})
+        guest.send_raw(room, sealed, "m.room.encrypted")
+
+    send_sealed("m.room.redaction", {"redacts": target})
+    no_thread = {"m.relates_to": {"rel_type": "m.thread", "event_id": "$none"}}
+    send_sealed("m.room.message", {"msgtype": "m.text", "body": f"{host.bot_id}: hi", **no_thread})
+    await host.ask(room, "!stats", "3 messages")
+    assert not bot.counts["adapter_restarts"]
+
+
+async def test_a_direct_chat_is_not_inherited(bot, host, network):
+    guest = await network.member("guest")
+    room = await host.room_with_bot(is_direct=True)
+    await host.client.room_invite(room, guest.id)
+    await guest.client.join(room)
+    await host.client.room_leave(room)
+    assert await guest.ask(room, "!save", "Only a moderator")
+
+
+async def test_a_command_for_somebody_else_and_an_endless_link_are_passed_over(bot, host, room):
+    before = await host.from_bot()
+    link = '<a href="https://matrix.to/#/@'
+    await host.say(room, "Other: !stats", formatted_body=f'{link}other:x">Other</a>: !stats')
+    await host.say(room, "odd", formatted_body=link + "a" * 40_000)
+    await host.ask(
+        room,
+        "Bot: !settings",
+        "listen: on",
+        formatted_body=f'{link}{host.bot_id[1:]}">Bot</a>: !settings',
+    )
+    assert len(await host.from_bot()) == len(before) + 1
+
+
+def test_only_real_state_makes_a_room_public():
+    room = Room("!a", "@bot:x")
+    for kind, public in {
+        "join_rules": False,
+        "m.room.join_rules": True,
+        "m.room.encryption": False,
+    }.items():
+        room.apply({"type": kind, "state_key": "", "content": {"join_rule": "public"}})
+        assert room.place.public == public

@@ -15,7 +15,10 @@ def encoded(content):
 def zipped(files):
     with ZipFile(stream := BytesIO(), "w", ZIP_DEFLATED) as archive:
         for name, content in files.items():
-            archive.writestr(ZipInfo(name), encoded(content), ZIP_DEFLATED)
+            entry = ZipInfo(name)
+            entry.compress_type = ZIP_DEFLATED
+            with archive.open(entry, "w") as member:
+                member.write(encoded(content))
     return stream.getvalue()
 
 

@@ -45,6 +45,9 @@ def test_errors_are_typed(tmp_path):
         Babbler(order=9)
     with pytest.raises(FileError, match="missing"):
         Babbler().learn(tmp_path / "missing")
+    for wrong in (["a list"], io.TextIOWrapper(io.BytesIO(b"\xff"), "utf-8")):
+        with pytest.raises(FileError):
+            Babbler().learn(wrong)
 
 
 @pytest.mark.parametrize("unit", ["word", "character"])

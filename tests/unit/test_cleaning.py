@@ -11,6 +11,13 @@ UNWANTED = [
     "ann@example.org",
     "+44 20 7946 0958",
     "(555) 123-4567",
+    "415–555–2671",
+    "0044 20 7946 0958",
+    "8 (916) 123-45-67",
+    "138 1234 5678",
+    "(11) 91234-5678",
+    "@447911123456",
+    "example.dev",
     "ghp_" + "a1B2" * 9,
     "AKIA" + "ABCDEFGH12345678",
     "```rm -rf```",
@@ -37,10 +44,19 @@ def test_is_removed_and_the_other_sentence_stays(unwanted):
         "nice :) :-( <3 ^_^",
         "it costs 1,299.00 or 15%",
         "run `ls -la` first",
+        "so tired @_@",
+        "it costs 500-1000 dollars",
+        "edit main.cpp/main.h now",
     ],
 )
 def test_ordinary_text_survives(ordinary):
     assert clean(ordinary) == ordinary
+
+
+@pytest.mark.parametrize("unwanted", UNWANTED)
+@pytest.mark.parametrize("around", ["请访问{}谢谢", "phone:{}"])
+def test_is_removed_without_a_space_around_it(unwanted, around):
+    assert unwanted[-7:] not in clean(around.format(unwanted))
 
 
 def test_terminal_escapes_go():

@@ -88,6 +88,8 @@ def test_balancing_removes_nothing(text):
         ("bad", "ＢＡＤ", True),
         ("猫", "黒猫です", True),
         ("c++", "I like C++ a lot", True),
+        ("мой", "мои друзья", False),
+        ("еж", "Ёж", True),
         ("a.c", "abc", False),
     ],
 )

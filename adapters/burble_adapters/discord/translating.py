@@ -31,14 +31,12 @@ def place_of(channel: Any, account: int) -> Place:
         return Place(named(channel.id), str(account))
     in_thread = isinstance(channel, discord.Thread)
     room_id, room = (channel.parent_id, channel.parent) if in_thread else (channel.id, channel)
-    return Place(
-        named(room_id), str(account), named(guild.id), room is not None and is_public(room)
-    )
+    if room is None or guild.unavailable or guild.default_role is None:
+        return Place(named(room_id))  # not cached just now, so what is known of it stays
+    return Place(named(room_id), str(account), named(guild.id), is_public(room))
 
 
 def is_public(channel: Any) -> bool:
-    if channel.guild.default_role is None:  # the server is not cached
-        return False
     everyone = channel.permissions_for(channel.guild.default_role)
     return bool(everyone.view_channel and everyone.read_message_history and not channel.is_nsfw())
 

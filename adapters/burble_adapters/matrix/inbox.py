@@ -45,7 +45,7 @@ class Inbox:
         receipts = []
         for event_id, (room_id, sealed, fresh_until) in list(self.unreadable.items()):
             [event] = await self._link.encryption.decrypt(room_id, [sealed])
-            if event is sealed or event_id not in self.unreadable:
+            if self._must_wait(event, sealed) or event_id not in self.unreadable:
                 continue
             del self.unreadable[event_id]
             if room := self._link.rooms.get(room_id):
@@ -65,11 +65,12 @@ class Inbox:
 
     async def _submit(self, room: Room, events: Sequence[Json], backlog: bool) -> Receipts:
         receipts = []
-        for event in await self._link.encryption.decrypt(room.id, events):
+        decrypted = await self._link.encryption.decrypt(room.id, events)
+        for event, sealed in zip(decrypted, events, strict=True):
             age = matrix_events.field(event, "unsigned", "age")
             fresh_for = 0 if backlog else STALE - (age / 1000 if isinstance(age, int) else 0)
-            if event["type"] == "m.room.encrypted" and event["content"]:
-                self.unreadable[event["event_id"]] = room.id, event, time.time() + fresh_for
+            if self._must_wait(event, sealed):
+                self.unreadable[event["event_id"]] = room.id, sealed, time.time() + fresh_for
                 if len(self.unreadable) > MOST_UNREADABLE:
                     del self.unreadable[next(iter(self.unreadable))]
             elif event["type"] == "m.room.tombstone" and room.successor and "state_key" in event:
@@ -97,6 +98,12 @@ class Inbox:
                 receipts.append(bot.submit(replace(translated, place=successor.place)))
         # A command is never run again, so the sync token need not wait for a long one.
         return [] if isinstance(translated, Invocation) else receipts
+
+    def _must_wait(self, event: Json, sealed: Json) -> bool:
+        """Whether its key is missing, or that of the message which it edits."""
+        if sealed["type"] != "m.room.encrypted" or not sealed["content"]:
+            return False
+        return event is sealed or matrix_events.edited_event(event) in self.unreadable
 
     def _carry_over(self, old: Room | None, new: Room) -> Receipts:
         """Both rooms must name each other: anyone can create a room that claims a predecessor."""

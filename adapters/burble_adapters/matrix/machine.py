@@ -134,6 +134,8 @@ class Machine:
             )
             sealed = nio.MegolmEvent.from_dict(event | {"content": content})
             clear = self._olm.decrypt_megolm_event(sealed, room).source
-            return event | {"type": clear["type"], "content": clear["content"]}
+            # The homeserver cannot have authorised a redaction or the like that it could not see.
+            kind = clear["type"] if clear["type"] == "m.room.message" else "other"
+            return event | {"type": kind, "content": clear["content"]}
         except Exception:  # a missing key, or any of the ways in which an event can be malformed
             return event

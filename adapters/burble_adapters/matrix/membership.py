@@ -27,7 +27,7 @@ async def answer_invitation(link: Connection, room_id: str, invitation: Json) ->
     is_upgrade = any(room.successor == room_id for room in link.rooms.values())
     if link.settings.may_invite(inviter) or is_upgrade:
         if own and field(own[-1], "content", "is_direct") is True:
-            await link.rooms.mark_direct(room_id)
+            await link.rooms.mark_direct(room_id, inviter)
         await join(link, room_id, inviter)
         return
     log.warning(

@@ -8,7 +8,10 @@ from burble import Bot, Place, matrix_events
 from burble_adapters.matrix.homeserver import Homeserver, Json
 
 MODERATOR_LEVEL = 50
-_FOLLOWED = ("create", "encryption", "join_rules", "history_visibility", "tombstone")
+_FOLLOWED = {
+    f"m.room.{kind}": kind
+    for kind in ("create", "encryption", "join_rules", "history_visibility", "tombstone")
+}
 _VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
 field = matrix_events.field
 
@@ -21,11 +24,11 @@ class Room:
         self._state: dict[str, Json] = {}
 
     def apply(self, event: Json) -> None:
-        kind = str(event.get("type")).removeprefix("m.room.")
-        if kind == "member":
+        kind = event.get("type")
+        if kind == "m.room.member":
             self.doubt_members()
         elif kind in _FOLLOWED and event.get("state_key") == "":
-            self._state[kind] = event
+            self._state[_FOLLOWED[kind]] = event
 
     def doubt_members(self) -> None:
         self.members, self.member_changes = None, self.member_changes + 1
@@ -75,7 +78,7 @@ class Rooms(dict[str, Room]):
 
     def __init__(self, bot: Bot, server: Homeserver, account: str) -> None:
         self._bot, self._server, self._account = bot, server, account
-        self._direct: dict[str, bool] = {}
+        self._partners: dict[str, str | None] = {}
 
     def enter(self, room_id: str) -> Room:
         if room_id not in self:
@@ -102,21 +105,22 @@ class Rooms(dict[str, Room]):
             room.apply({"type": "m.room.encryption", "state_key": ""})
         return room.encrypted
 
-    async def mark_direct(self, room_id: str) -> None:
-        await self._bot.memorise(f"matrix direct {room_id}", True)
-        self._direct[room_id] = True
+    async def mark_direct(self, room_id: str, partner: str) -> None:
+        await self._bot.memorise(f"matrix direct {room_id}", partner)
+        self._partners[room_id] = partner
 
-    async def is_direct(self, room: Room, fresh: bool = False) -> bool:
-        """Whether it began as a direct chat, and still has only two members."""
-        if room.id not in self._direct:
-            self._direct[room.id] = bool(await self._bot.recall(f"matrix direct {room.id}"))
-        return self._direct[room.id] and len(await self.members(room, fresh)) <= 2
+    async def partner(self, room: Room, fresh: bool = False) -> str | None:
+        """With whom it began as a direct chat, as long as nobody else is in it."""
+        if room.id not in self._partners:
+            self._partners[room.id] = await self._bot.recall(f"matrix direct {room.id}")
+        partner = self._partners[room.id]
+        alone = partner and (await self.members(room, fresh)).keys() <= {partner, self._account}
+        return partner if alone else None
 
     async def moderates(self, user: str, room: Room) -> bool:
         levels = await self._server.state(room.id, "m.room.power_levels")
-        return room.power_of(user, levels) >= MODERATOR_LEVEL or await self.is_direct(
-            room, fresh=True
-        )
+        is_ranked = room.power_of(user, levels) >= MODERATOR_LEVEL
+        return is_ranked or await self.partner(room, fresh=True) == user
 
     async def lets_speak(self, room_id: str) -> bool:
         room = Room(room_id, self._account)

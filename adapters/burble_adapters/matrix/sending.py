@@ -73,7 +73,7 @@ class Sender:
             created = await link.server.post(
                 "createRoom", body=_NEW_DIRECT_CHAT | {"invite": [user]}
             )
-            await link.rooms.mark_direct(created["room_id"])
+            await link.rooms.mark_direct(created["room_id"], user)
             await link.bot.memorise(key, created["room_id"])
             return link.rooms.enter(created["room_id"])
 
@@ -85,7 +85,7 @@ class Sender:
         root = matrix_events.text_field(relation, "event_id")
         if root and relation.get("rel_type") == "m.thread":
             return {"rel_type": "m.thread", "event_id": root, "is_falling_back": True, **to_asker}
-        return None if await self._link.rooms.is_direct(room) else to_asker
+        return None if await self._link.rooms.partner(room) else to_asker
 
     async def _deliver(
         self, room: Room, reply: Reply, relation: Json | None, only_for: str | None = None

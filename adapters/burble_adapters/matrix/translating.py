@@ -44,7 +44,9 @@ class Translator:
         if media.attachment_of(self._link, event["content"]):
             _remember(self._uploads, f"{room.id} {event['sender']}", event)
         if (line := self._command_line(event)) is not None:
-            runs = not backlog and self._link.bot.commands.knows(line)
+            runs = not (backlog or self._is_for_another(event)) and self._link.bot.commands.knows(
+                line
+            )
             return self._invocation(room, event, line) if runs else None
         said = matrix_events.speech(event)
         if not isinstance(said, Record):
@@ -92,6 +94,11 @@ class Translator:
                     return text[len(prefix) :]
         return None
 
+    def _is_for_another(self, event: Json) -> bool:
+        typed = text_field(event, "content", "body") or ""
+        addressed = (user for user, name in matrix_events.pills(event) if typed.startswith(name))
+        return next(addressed, self._link.account) != self._link.account
+
     def _invocation(self, room: Room, event: Json, line: str) -> Invocation:
         link = self._link
         pilled = [user for user, name in matrix_events.pills(event) if name in line]
@@ -130,7 +137,7 @@ class Translator:
                 _remember(self._is_own, answered, sender == account)
             if self._is_own[answered]:
                 return True
-        return await self._link.rooms.is_direct(room)
+        return bool(await self._link.rooms.partner(room))
 
     async def _fetch(self, room: Room, event_id: str) -> Json | None:
         with suppress(MatrixError):

@@ -66,7 +66,7 @@ class Bot:
     # For adapters.
 
     def submit(self, event: Event, respond: Respond | None = None) -> asyncio.Future[bool]:
-        """Queue an event. The future says, once it is dealt with, whether all was stored."""
+        """Queue an event. Once it is dealt with, the future is false if it could not be stored."""
         if not self.accepting:
             refused: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
             refused.set_result(False)

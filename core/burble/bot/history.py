@@ -63,10 +63,11 @@ class History:
     async def resume(self, platform: str) -> None:
         """Finish what was being read when the bot last stopped."""
         bot = self._bot
-        async with bot.database.read() as connection:
-            unfinished = await imports.rooms_reading_history(connection)
+        unfinished = await self._unfinished()
         served = {room.name for room in await bot.served_rooms()} if unfinished else set()
         for room in unfinished:
+            if room not in await self._unfinished():  # it was stopped while it waited
+                continue
             if room in served and platform_of(room) == platform and room not in self._jobs:
                 speaker = Updating(partial(bot.deliver, room, bot.responder(room)))
                 try:
@@ -75,15 +76,21 @@ class History:
                     summary = str(refusal)
                 await speaker.say(Reply(summary))
 
+    async def _unfinished(self) -> list[str]:
+        async with self._bot.database.read() as connection:
+            return await imports.rooms_reading_history(connection)
+
     async def _read_all(
         self, places: Sequence[Place], user: str | None, report: Report, progress: Tell
     ) -> None:
         brains = [await self._bot.brains.room(place) for place in places]
-        for brain in brains:  # listed at once, so that a restart resumes them all
-            await brain.train.begin(imports.HISTORY)
-        for brain in brains:
+        # Listed at once, so that a restart resumes them all.
+        begun = [await brain.train.begin(imports.HISTORY) for brain in brains]
+        for brain, import_id in zip(brains, begun, strict=True):
             try:
-                async with brain.train.importing(imports.HISTORY, report) as intake:
+                async with brain.train.importing(
+                    imports.HISTORY, report, begun=import_id
+                ) as intake:
                     await self._read_room(brain, user, intake, report, progress)
             except UserError as refusal:
                 if len(brains) == 1:
@@ -101,7 +108,7 @@ class History:
                     await self._learn(brain, page, intake, report)
                     if report.skipped[gate.FULL] > full:
                         return
-                    await brain.train.move_cursor(page.cursor)
+                    await brain.train.move_cursor(page.cursor, intake)
                     failures = 0
                     await progress(
                         f"Reading the history: {counted(report.learned, 'message')} learned so far."
@@ -120,14 +127,14 @@ class History:
     async def _learn(
         self, brain: Brain, page: HistoryPage, intake: gate.Intake, report: Report
     ) -> None:
-        if not brain.settings.listen:  # only now that the history has proved readable
-            await brain.set({"listen": "on"})
-            await self._bot.announce(brain)
         blocked = (await self._bot.brains.room(brain.room.name)).room.blocked
         records = [item for item in page.items if isinstance(item, Record)]
         items = await asyncio.to_thread(screen, records, blocked)
         items += [item for item in page.items if isinstance(item, Skip)]
         await brain.train.admit(items, intake, report)
+        if not brain.settings.listen:  # only now that the history has proved readable
+            await brain.set({"listen": "on"})
+            await self._bot.announce(brain)
         for edit in (item for item in page.items if isinstance(item, Edit)):
             await brain.forget.edit(edit.id, edit.author, edit.text, edit.edit_id)
 

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from burble.errors import StorageError
 from burble.events import Event, Invocation, Message, Respond
 
 # With this many events waiting in its room, or 100 times as many in all, a kind of work is shed.
@@ -26,7 +27,7 @@ class RoomQueues:
         self._workers: set[asyncio.Task[None]] = set()
 
     def put(self, event: Event, respond: Respond) -> asyncio.Future[bool]:
-        """The future tells, once the event is dealt with, whether that went without a failure."""
+        """The future is set once the event is dealt with: false if it is worth submitting again."""
         done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         room = event.place.room
         if shed := self._shed(event):
@@ -71,10 +72,10 @@ class RoomQueues:
                 event, respond, done = queue[0]
                 try:
                     task = await self._handle(event, respond)
-                except Exception:
+                except Exception as error:
                     log.exception("Failed to handle a %s in %s", type(event).__name__, room)
                     self._counts["failures"] += 1
-                    _settle(done, False)
+                    _settle(done, not isinstance(error, StorageError))
                 else:
                     if task is None:
                         _settle(done, True)

@@ -130,6 +130,8 @@ class Brain:
 
         before = self.settings
         await self.change(columns)
+        if not self.settings.listen and "listen" in (name.strip().lower() for name in changes):
+            await self.train.stop_history()
         if self.settings.retention != before.retention:
             await self.expire()
 
@@ -153,7 +155,11 @@ class Brain:
         report = await self.train.files([file], options, progress=progress)
         if report.failed_files:
             raise FileError(report.problems[-1])
+        before = self.settings.as_text()
         await self.set(settings)
+        for name, value in self.settings.as_text().items():
+            if value != before[name]:
+                report.note(self.settings.describe(name))
         await self.train.prepare()
         return report
 

@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -129,7 +130,10 @@ class Forgetting(Facet):
         async def finish(connection: AsyncConnection) -> None:
             await imports.remove(connection, self._room.id, import_id)
 
-        return await self._some(messages.from_import(import_id), for_good=False, after=finish)
+        stop = partial(self._stop_imports, id=import_id)
+        return await self._some(
+            messages.from_import(import_id), for_good=False, before=stop, after=finish
+        )
 
     async def everything(self) -> Erasure:
         """All of the room's messages. They can be learned again, and its settings stay."""
@@ -139,7 +143,9 @@ class Forgetting(Facet):
             await plugin_data.erase(connection, self._room.id, None)
 
         notice = Erased(self._room.name)
-        return await self._counted(_Plan([self._here], notice, for_good=False, after=finish))
+        return await self._counted(
+            _Plan([self._here], notice, for_good=False, before=self._stop_imports, after=finish)
+        )
 
     async def older_than(self, seconds: int) -> Erasure:
         return await self._some(messages.older_than(self._services.now() - seconds), for_good=False)
@@ -173,6 +179,7 @@ class Forgetting(Facet):
             if isinstance(new, Record) and new.text == old.text:
                 return
             intake = self._services.intake()
+            intake.live = True
             old.carrier = edit_key or old.carrier
             intake.import_id = await messages.import_of(connection, row_id)
             await erasure.erase(connection, [row_id], for_good=False)
@@ -184,6 +191,10 @@ class Forgetting(Facet):
     @property
     def _here(self) -> Condition:
         return messages.in_room(self._room.id)
+
+    async def _stop_imports(self, connection: AsyncConnection, **which: object) -> None:
+        await rooms.lock(connection, [self._room.id])
+        await imports.stop(connection, self._room.id, **which)
 
     async def _some(self, condition: Condition, **how: Any) -> Erasure:
         notice = Erased(self._room.name, message_ids=())

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.brain.services import Facet
-from burble.errors import StorageError
+from burble.errors import StorageError, UserError
 from burble.markov.model import Layout
 from burble.readers.reading import read_batches
 from burble.readers.source import ReadOptions
@@ -60,7 +61,7 @@ class Training(Facet):
 
     @asynccontextmanager
     async def importing(
-        self, label: str, report: Report, dry_run: bool = False
+        self, label: str, report: Report, dry_run: bool = False, begun: int | None = None
     ) -> AsyncIterator[gate.Intake]:
         """Brackets one import. If it is interrupted, the next of the same label continues it."""
         intake = self._services.intake()
@@ -68,7 +69,7 @@ class Training(Facet):
         if dry_run:
             yield intake
             return
-        intake.import_id = await self.begin(label)
+        intake.import_id = begun or await self.begin(label)
         try:
             yield intake
         except Exception:
@@ -108,7 +109,7 @@ class Training(Facet):
         report.skipped.update(item.reason for item in items if isinstance(item, Skip))
         records = [item for item in items if isinstance(item, Record)]
         said = [(self._room.id, record) for record in records if record.sources is None]
-        async with self._database.write() as connection:
+        async with self._continuing(intake) as connection:
             reasons = await gate.admit(connection, said, intake) if said else []
             for turn in records if len(said) < len(records) and not intake.dry_run else ():
                 if turn.sources is not None:
@@ -122,8 +123,8 @@ class Training(Facet):
         async with self._database.read() as connection:
             return await state.get(connection, imports.history_cursor(self._room.id))
 
-    async def move_cursor(self, cursor: object) -> None:
-        async with self._database.write() as connection:
+    async def move_cursor(self, cursor: object, intake: gate.Intake) -> None:
+        async with self._continuing(intake) as connection:
             await state.put(connection, imports.history_cursor(self._room.id), cursor)
 
     async def save(self, file: IO[bytes], name: str) -> int:
@@ -138,6 +139,22 @@ class Training(Facet):
                 turns = await messages.bot_turns(connection, self._room.id, before)
             await asyncio.to_thread(writer.write, records, turns)
         return await asyncio.to_thread(writer.finish, self._room.settings)
+
+    async def stop_history(self) -> None:
+        async with self._database.write() as connection:
+            await rooms.lock(connection, [self._room.id])
+            await imports.stop(connection, self._room.id, label=imports.HISTORY)
+
+    @asynccontextmanager
+    async def _continuing(self, intake: gate.Intake) -> AsyncIterator[AsyncConnection]:
+        """A transaction of an import that nobody has stopped."""
+        async with self._database.write() as connection:
+            await rooms.lock(connection, [self._room.id])
+            if intake.import_id and await imports.is_stopped(connection, intake.import_id):
+                raise UserError(
+                    "The training has stopped, since it was undone or listening was turned off."
+                )
+            yield connection
 
     async def _spoken_order(self) -> Any:
         pages = [

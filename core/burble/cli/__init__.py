@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from io import TextIOWrapper
 
 import click
 
@@ -35,6 +36,9 @@ def main() -> None:
     # Burble does no linear algebra, and starting a thread for each core slows numpy's import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     tune_for_bulk()
+    for stream in (sys.stdin, sys.stdout):  # one bad byte should cost a line, not the whole run
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="replace")
     try:
         sys.exit(burble(standalone_mode=False))
     except click.UsageError as error:

@@ -67,9 +67,3 @@ def confirm(question: str, yes: bool) -> None:
         raise UserError(f"{question} Add --yes to agree.")
     if not click.confirm(question, err=True):
         raise UserError("Cancelled. Nothing has changed.")
-
-
-def read_text_leniently() -> None:
-    """One bad byte in a pipe should cost one line, not the whole run."""
-    for stream in (sys.stdin, sys.stdout):
-        stream.reconfigure(errors="replace")  # type: ignore[union-attr]

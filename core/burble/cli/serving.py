@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from burble.cli.common import asynchronous, opened, read_text_leniently, room_option, seed_option
+from burble.cli.common import asynchronous, opened, room_option, seed_option
 from burble.errors import ConfigError
 from burble.interpreter import tune_for_serving
 
@@ -55,7 +55,6 @@ async def _serve(adapters: "list[Adapter]", seed: int | None = None) -> None:
             config.database_url
         )
         if "console" in bot.adapters:
-            read_text_leniently()
             log.setLevel(logging.WARNING)
             click.echo(where, err=True)
         elif config.monitor_port:

@@ -12,7 +12,6 @@ from burble.cli.common import (
     json_option,
     opened,
     opened_room,
-    read_text_leniently,
     room_option,
     seed_option,
     yes_option,
@@ -48,7 +47,6 @@ async def reply(room: str, random_seed: int | None) -> None:
     """Answer each line of standard input with one line. Learns nothing."""
     from burble.conversation import Conversation
 
-    read_text_leniently()
     async with opened_room(room, random_seed) as brain:
         if not brain.room.size and not await brain.links.linked():
             click.echo(_knows_too_little(room), err=True)

@@ -5,6 +5,7 @@ from hashlib import blake2b
 
 import numpy as np
 
+from burble.identities import discreet
 from burble.markov.arrays import Array
 from burble.records import CONVERSATION_GAP, Record
 
@@ -21,7 +22,10 @@ class Identifier:
         self._above = Record("")
 
     def complete(self, records: list[Record]) -> None:
-        if anonymous := [record for record in records if record.id is None]:
+        for record in records:
+            if record.author and ("@" in record.author or record.author[0] == "+"):
+                record.author = discreet(record.author)
+        if anonymous := [record for record in records if not record.id]:
             self._name(anonymous)
         if self._link_turns:
             self._link(records)
@@ -61,5 +65,5 @@ class Identifier:
 
 
 def _digest(record: Record) -> bytes:
-    said = f"{record.author}\n{record.time}\n{' '.join(record.text.split())}"
-    return blake2b(said.encode(errors="replace"), digest_size=8).digest()
+    said = record.verbatim or f"{record.author}\0{record.time}\0{record.text}"
+    return blake2b(" ".join(said.split()).encode(errors="replace"), digest_size=8).digest()

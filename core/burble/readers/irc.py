@@ -9,16 +9,22 @@ from burble.readers.times import Times
 from burble.records import Record, Skip
 from burble.text.cleaning import printable
 
-_CLOCK = r"(?:\d{4}-\d\d-\d\d[ T])?\d\d?:\d\d(?::\d\d)?"
+_DAY = r"\d{4}-\d\d-\d\d[ T]|\w{3} [ \d]?\d "
+_CLOCK = rf"(?:{_DAY})?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|\+[\d:]+)?"
 _NICK = r"[\w\[\]\\`^{|}][\w\[\]\\`^{|}.-]{0,39}"
 _SPEECH = re.compile(
-    rf"\[?(?P<clock>{_CLOCK})\]?(?: +<[ @+%~&]?({_NICK})>(?: |$)|\t[@+%~&]?({_NICK})\t)(?P<text>.*)"
+    rf"\[?(?P<clock>{_CLOCK})\]?"
+    rf"(?:\s+<[ @+%~&]?({_NICK})>(?:\s|$)|\t[@+%~&]?({_NICK})\t)(?P<text>.*)"
 ).match
 _NOTICE = re.compile(
     rf"(?:\[?{_CLOCK}\]?\s+)(?:-!-|\*+|===|<?-->?|=!=|-\S+-)\s|(?:---|===|\*\*\*+) "
 ).match
 _ADDRESS = re.compile(rf"@?({_NICK}) ?([:,])(?: +|$)").match
-_BOT = re.compile(r".*bot[\d_]*|ubott?u|(?:chan|nick)serv", re.IGNORECASE).fullmatch
+_BOT = re.compile(
+    r"(?!(?:tal|ab|ca|cha|sa|tur)bot$).*bot[\d_]*|ubott?u|(?:chan|nick)serv", re.IGNORECASE
+).fullmatch
+_DAY_IN_NAME = re.compile(r"(?<!\d)(20\d\d|19\d\d)-?([01]\d)-?([0-3]\d)(?!\d)").search
+_NEW_DAY = re.compile(r"--- (?:Log opened|Day changed) \w+ (\w+ \d+) (?:[\d:]+ )?(\d{4})").match
 _MOST_NICKS = 200_000
 
 
@@ -41,19 +47,25 @@ def _speakers(source: Source) -> dict[str, str]:
 
 def _read(source: Source) -> Iterator[Record | Skip]:
     nicks, times = _speakers(source), Times(source)
+    day = "-".join(named.groups()) if (named := _DAY_IN_NAME(source.name)) else ""
+    announced = ""  # a day that the log itself gives, and that so survives a renaming
     for _, line in source.lines():
         if isinstance(line, Skip):
             yield line
         elif not (said := _SPEECH(printable(line))):
+            if new_day := _NEW_DAY(line):
+                day = announced = " ".join(new_day.groups())
             if line.strip():
                 yield Skip("system notices")
         elif _BOT(nick := said[2] or said[3]):
             yield Skip("from bots")
         else:
-            record = Record(said["text"], author=nick)
-            if "-" in said["clock"]:
-                with suppress(ValueError):
-                    record.time = times.parse(said["clock"])
+            record = Record(said["text"], author=nick, verbatim=f"{announced} {said[0]}")
+            with suppress(ValueError):
+                if (is_dated := "-" in said["clock"]) or day:
+                    record.time = times.parse(
+                        said["clock"] if is_dated else f"{day} {said['clock']}"
+                    )
             if address := _ADDRESS(record.text):
                 record.addressee = nicks.get(address[1].lower())
                 # "E: no space" is speech, but any longer word before a colon is likely a nick.

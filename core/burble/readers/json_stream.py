@@ -11,6 +11,7 @@ import numpy as np
 
 from burble.errors import FileError
 from burble.readers.source import Source
+from burble.readers.times import fault_of
 from burble.records import Record, Skip
 
 DEEPEST = 64
@@ -20,6 +21,7 @@ _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _DEPTH_CHANGE = np.zeros(256, np.int8)
 _DEPTH_CHANGE[list(b"[{]}")] = 1, 1, -1, -1
+_BROKEN = (ijson.JSONError, UnicodeError, ArithmeticError)  # the last for an absurd number
 T = TypeVar("T")
 
 
@@ -35,7 +37,7 @@ def shape(source: Source) -> frozenset[str]:
 @lru_cache(maxsize=1)
 def _paths(head: str) -> frozenset[str]:
     paths = set()
-    with suppress(ijson.JSONError, UnicodeError):  # the head is cut off somewhere
+    with suppress(*_BROKEN):  # the head is cut off somewhere
         for path, event, value in ijson.parse(head.encode(errors="replace"), buf_size=256):
             paths.add(f"{path}.{value}".lstrip(".") if event == "map_key" else path)
             if path.count(".") > DEEPEST:
@@ -55,7 +57,7 @@ def items_of(text: IO[str], path: str, start: str = "") -> Iterator[Any]:
         for item in ijson.items(feed, path, buf_size=_CHUNK):
             count += 1
             yield item
-    except (ijson.JSONError, UnicodeError) as error:
+    except _BROKEN as error:
         raise FileError(f"the JSON is broken or cut off after record {count:,}") from error
 
 
@@ -64,7 +66,7 @@ def events(source: Source) -> Iterator[tuple[str, str, Any]]:
     with source.text() as text:
         try:
             yield from ijson.parse(_Feed(text, "", DEEPEST), buf_size=_CHUNK)
-        except (ijson.JSONError, UnicodeError) as error:
+        except _BROKEN as error:
             raise FileError("the JSON is broken or cut off") from error
 
 
@@ -81,8 +83,8 @@ def convert_each(
     for number, value in enumerate(values, 1):
         try:
             yield convert(value)
-        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError):
-            yield Skip("malformed", f"record {number}")
+        except (LookupError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            yield Skip(fault_of(error), f"record {number}")
 
 
 class _Feed:

@@ -12,6 +12,7 @@ from burble.errors import FileError, SettingError
 from burble.readers import json_stream
 from burble.readers.source import Reader, ReadOptions, Source
 from burble.readers.tables import Columns, has_text_column
+from burble.readers.times import fault_of
 from burble.readers.unpacking import File, Unpacked, explained
 from burble.records import Record, Skip
 from burble.saves import VERSION, Header, Line
@@ -45,8 +46,8 @@ def _read_json_lines(source: Source) -> Iterator[Record | Skip]:
                 yield line
             elif line.strip():
                 yield columns.record(_decode_object(line))
-        except (*_BAD_JSON, ValueError, OverflowError):
-            yield Skip("malformed", f"line {number}")
+        except (*_BAD_JSON, ValueError, OverflowError) as error:
+            yield Skip(fault_of(error), f"line {number}")
 
 
 def saved_settings(file: Path | File, options: ReadOptions) -> dict[str, str]:
@@ -98,7 +99,7 @@ def _read_save(source: Source) -> Iterator[Record]:
             bot_turns.append(
                 Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
             )
-        time = int(line.time.timestamp()) if line.time else None
+        time = max(0, int(line.time.timestamp())) if line.time else None
         yield Record(line.text, line.id, line.author, line.name, time, line.reply_to, previous)
         above = line.id
     yield from bot_turns  # last, so that their sources are there

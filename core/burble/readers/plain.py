@@ -21,11 +21,20 @@ _DOCUMENT = re.compile(
     r"|(?P<HTML><!doctype html|<html))",
     re.IGNORECASE,
 ).match
+_STAMPED = re.compile(
+    r"\W{0,3}(?:\d{1,4}[./-] ?\d\d?[./-].{0,16}?|\w{3} \d\d? )?\d\d?:\d\d\b"
+).match
 
 
 def _text_lines(source: Source) -> Iterator[str | Skip]:
     if document := _DOCUMENT(source.head):
         raise FileError(f"this is a document in {document.lastgroup}; save it as plain text")
+    stamped = sum(bool(_STAMPED(line)) for line in source.first_lines)
+    if 2 * stamped > max(len(source.first_lines), 2) and not source.options.format:
+        raise FileError(
+            "this looks like a chat log in an unknown layout, whose times and names would be "
+            "learned too; to learn it anyway, set the format option to lines"
+        )
     return (line for _, line in source.lines())
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -13,17 +14,20 @@ from typing import Any
 from burble.errors import FileError
 from burble.readers import json_stream
 from burble.readers.source import Reader, Source
-from burble.readers.times import Times
+from burble.readers.times import Times, fault_of
 from burble.records import Record, Skip
 
-# For the text, id, author, time and reply_to: the names that they go by, best first.
+# For the text, id, author, time, reply_to and a separate day: their names, best first.
 _NAMES = (
     ("text", "content", "message", "contents", "body"),
     ("id", "messageid"),
     ("author", "user", "username", "sender", "from", "nick", "name", "authorid", "userid"),
     ("time", "timestamp", "datetime", "date", "createdat"),
     ("replyto", "inreplyto", "replytoid", "parentid"),
+    ("date", "day"),
 )
+_TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d(?::\d\d)?\s*(?:[ap]\.?m\.?)?\s*", re.I).fullmatch
+_LINES_PER_ROW = 5000
 _TITLE_ROWS = 30
 _ABSENT = "\0"
 _PLACE = "\n"  # a key that no column has
@@ -40,20 +44,23 @@ class Columns:
         """`rows` is a pass over the file of its own, read only as far as its dates need."""
         tables = (row for row in rows if isinstance(row, dict))
         timed = takewhile(_has_time_column, tables)
-        self._times = Times(source, (row[find_columns(tuple(row), None)[3]] for row in timed))
+        cells = (tuple(map(row.get, find_columns(tuple(row), None))) for row in timed)
+        self._times = Times(source, (_moment(time, day) for *_, time, _, day in cells))
         self._column = source.options.column
 
     def record(self, row: dict[str, Any]) -> Record:
-        text, id_, author, time, reply_to = map(row.get, find_columns(tuple(row), self._column))
+        text, id_, author, time, reply_to, day = map(
+            row.get, find_columns(tuple(row), self._column)
+        )
         if type(text) is not str:
             raise ValueError("no text")
-        time = self._times.parse(time)
+        time = self._times.parse(_moment(time, day))
         return Record(text, label(id_), label(author), None, time, label(reply_to))
 
 
 @lru_cache(maxsize=256)
 def find_columns(names: tuple[str, ...], text_column: str | None) -> tuple[str, ...]:
-    """The names of the text, id, author, time and reply_to columns, where there are such."""
+    """The name of each column in _NAMES, where there is one."""
     plain = {plain_name(name): name for name in reversed(names)}
     wanted = [(plain_name(text_column),) if text_column else _NAMES[0], *_NAMES[1:]]
     return tuple(next((plain[n] for n in choices if n in plain), _ABSENT) for choices in wanted)
@@ -61,6 +68,13 @@ def find_columns(names: tuple[str, ...], text_column: str | None) -> tuple[str, 
 
 def has_text_column(names: Iterable[str], source: Source) -> bool:
     return find_columns(tuple(names), source.options.column)[0] != _ABSENT
+
+
+def _moment(time: object, day: object) -> object:
+    """A time of day with the day from its own column. Alone, it says nothing."""
+    if not (isinstance(time, str) and _TIME_OF_DAY(time)):
+        return time
+    return f"{day} {time.strip()}" if day and day != time else None
 
 
 def _has_time_column(row: dict[str, Any]) -> bool:
@@ -90,24 +104,52 @@ class Sheet:
 
     def rows(self, source: Source) -> Iterator[dict[str, str] | Skip]:
         """Each row under the header, with its place in the file."""
-        # An overlong line becomes a malformed one, which the parser then reports.
-        lines = (line + "\n" if isinstance(line, str) else '""x\n' for _, line in source.lines())
-        below = islice(lines, self.rows_above + 1, None)
-        reader = csv.reader(below, delimiter=self.delimiter, strict=True)
         width = len(self.header)
-        while True:
-            place = f"line {reader.line_num + self.rows_above + 2}"
-            try:
-                row = next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                yield Skip("malformed", place)
-                continue
-            if any(map(str.strip, row[width:])):
+        for number, row in self._cells(islice(source.lines(), self.rows_above + 1, None)):
+            place = f"line {number}"
+            if row is None or any(map(str.strip, row[width:])):
                 yield Skip("malformed", place)
             elif any(map(str.strip, row)) and tuple(row) != self.header:
                 yield dict(zip((_PLACE, *self.header), (place, *row), strict=False))
+
+    def fits(self, source: Source) -> bool:
+        """Whether the start of a file really is a table of this width."""
+        lines = enumerate(source.head.split("\n")[self.rows_above + 1 :][:100])
+        widths = [len(row or ()) == len(self.header) for _, row in self._cells(lines) if row != []]
+        return sum(widths) >= 0.8 * len(widths) > 0
+
+    def _cells(
+        self, lines: Iterator[tuple[int, str | Skip]]
+    ) -> Iterator[tuple[int, list[str] | None]]:
+        """A quote that is never closed is just a character, and swallows no later row."""
+        taken: list[tuple[int, str | Skip]] = []
+        again: deque[tuple[int, str | Skip]] = deque()
+
+        retried_to = -1
+
+        def next_line() -> str:
+            taken.append(again.popleft() if again else next(lines))
+            if isinstance(line := taken[-1][1], Skip) or len(taken) > _LINES_PER_ROW:
+                raise csv.Error
+            return line + "\n"
+
+        while True:
+            taken.clear()
+            try:
+                row = next(csv.reader(iter(next_line, None), delimiter=self.delimiter, strict=True))
+                if self.delimiter == "\t" and len(taken) > 1 and "\t" in "".join(row):
+                    raise csv.Error  # many programs write tabs without any quoting
+            except StopIteration:
+                return
+            except csv.Error:
+                # No line gets a third try, which keeps the time linear.
+                given_up = len(taken) if taken[0][0] < retried_to else 1
+                retried_to = max(retried_to, taken[-1][0])
+                again.extendleft(reversed(taken[given_up:]))
+                for number, line in taken[:given_up]:
+                    yield number, line.split(self.delimiter) if isinstance(line, str) else None
+            else:
+                yield taken[0][0], row
 
 
 def find_sheet(source: Source) -> Sheet | None:
@@ -118,8 +160,9 @@ def find_sheet(source: Source) -> Sheet | None:
         for delimiter in ",;\t|":
             header = tuple(next(csv.reader([line.replace("\0", "")], delimiter=delimiter), ()))
             text, *others = find_columns(header, source.options.column)
-            if text != _ABSENT and (declared or set(others) != {_ABSENT}):
-                sheets.append((len(header), Sheet(delimiter, header, above)))
+            sheet = Sheet(delimiter, header, above)
+            if text != _ABSENT and (declared or (set(others) != {_ABSENT} and sheet.fits(source))):
+                sheets.append((len(header), sheet))
         if sheets:
             return max(sheets, key=itemgetter(0))[1]
     return None
@@ -139,8 +182,8 @@ def convert_rows(
             continue
         try:
             yield convert(columns, row)
-        except (KeyError, ValueError, OverflowError):
-            yield Skip("malformed", row[_PLACE])
+        except (KeyError, ValueError, OverflowError) as error:
+            yield Skip(fault_of(error), row[_PLACE])
 
 
 def _read_json(source: Source) -> Iterator[Record | Skip]:

@@ -20,6 +20,15 @@ _SPREADSHEET_EPOCH = 25_569
 _LATEST = 253_402_300_799  # the end of the year 9999
 
 
+class _NotATimeError(ValueError):
+    pass
+
+
+def fault_of(error: Exception) -> str:
+    """Why a record that raised this is skipped."""
+    return "with an unreadable time" if isinstance(error, _NotATimeError) else "malformed"
+
+
 class Times:
     """Parses one file's times. `every` lists them, to settle day against month beforehand."""
 
@@ -36,8 +45,8 @@ class Times:
             raise ValueError("not a time")
         try:
             return self._from_text(str(value))
-        except ArithmeticError as error:
-            raise ValueError("out of range") from error
+        except (ArithmeticError, ValueError) as error:
+            raise _NotATimeError from error
 
     def _parse(self, text: str) -> int | None:
         if not (text := text.strip()):

@@ -65,7 +65,7 @@ class Unpacked(ExitStack):
         if archive is None:
             return self._add_source(name, opener, size, archived=False)
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
-            if not member.is_dir() and not _is_clutter(member.filename):
+            if member.filename and not member.is_dir() and not _is_clutter(member.filename):
                 opener = partial(archive.open, member)
                 self._add_source(f"{name}/{member.filename}", opener, member.file_size, True)
 

@@ -4,22 +4,32 @@ import re
 from collections.abc import Iterator
 
 from burble.readers.source import Reader, Source
-from burble.readers.times import Times
+from burble.readers.times import Times, fault_of
 from burble.records import Record, Skip
 from burble.screening import LONGEST_MESSAGE
 
 _MARK = "\u200e"  # iOS puts this before whatever the app wrote rather than a person
-_STAMP = r"\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4}\.?,? \d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?"
 _ENTRY = re.compile(
-    rf"[{_MARK}\u200f]*(?:\[({_STAMP})\] |({_STAMP}) [-–] )(.*)", re.IGNORECASE
+    rf"""[{_MARK}\u200f]* \[?
+    (?P<date>\d{{1,4}}[./-]\s?\d\d?[./-]\s?\d{{1,4}}) \.?,?\s
+    (?P<before>[^\W\d]{{1,4}}\.?\s?)?  # "klo", "à", or the part of the day
+    (?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?)
+    (?:\]|\s[-–])\s (?P<rest>.*)""",
+    re.IGNORECASE | re.VERBOSE,
 ).match
-_SPOKEN = re.compile(r'([^:"“]{1,100}):(?: |(?!/))(.*)').match
+_HALVES = dict.fromkeys(("上午", "凌晨", "清晨", "早上", "午前", "오전"), " am")
+_HALVES |= dict.fromkeys(("中午", "下午", "傍晚", "晚上", "午後", "오후"), " pm")
+_SPOKEN = re.compile(r'([^:"“\n]{1,100}):(?:\s|(?!/))(.*)', re.DOTALL).match
 _PLACEHOLDER = re.compile(
     r"<[^<>]{3,80}>|null|(?:image|video|audio|sticker|GIF|document|contact card) omitted"
     r"|(?:This message was|You) deleted(?: this message)?\.?|Missed (?:voice|video) call"
-    r"|\S+\.\w{2,4} \([^()]+\)|POLL:.*|(?:live )?location(?: shared|: https.*)",
+    r"|Waiting for this message.*|POLL:.*|(?:live )?location(?: shared|: https.*)"
+    r"|(?:Diese Nachricht wurde gelöscht|Se eliminó este mensaje|Ce message a été supprimé"
+    r"|Mensagem apagada|Questo messaggio è stato eliminato)\.?|",
     re.IGNORECASE | re.DOTALL,
 ).fullmatch
+# A line that names an attachment. Its caption, if any, follows.
+_ATTACHMENT = re.compile(r"\A(?:\S+\.\w{2,4} \([^()\n]+\)|.+ \(file attached\))(?:\n|$)")
 _EDITED = re.compile(rf"\s*{_MARK}?<This message was edited>$")
 
 
@@ -29,10 +39,14 @@ def _recognises(source: Source) -> bool:
     return any(map(_ENTRY, lines[:3])) and entries >= len(lines) // 50
 
 
+def _stamp(entry: re.Match[str]) -> str:
+    return f"{entry['date']} {entry['clock']}{_HALVES.get((entry['before'] or '').strip(), '')}"
+
+
 def _stamps(source: Source) -> Iterator[str]:
     for _, line in source.lines():
         if isinstance(line, str) and (entry := _ENTRY(line)):
-            yield entry[1] or entry[2]
+            yield _stamp(entry)
 
 
 def _entries(source: Source) -> Iterator[tuple[int, str, str] | Skip]:
@@ -44,9 +58,9 @@ def _entries(source: Source) -> Iterator[tuple[int, str, str] | Skip]:
         elif entry := _ENTRY(line):
             if start:
                 yield start, stamp, text
-            start, stamp, text = number, entry[1] or entry[2], entry[3]
+            start, stamp, text = number, _stamp(entry), entry["rest"]
         elif line.strip() and len(text) <= 2 * LONGEST_MESSAGE:
-            text += " " + line
+            text += "\n" + line
     if start:
         yield start, stamp, text
 
@@ -64,13 +78,14 @@ def _read(source: Source) -> Iterator[Record | Skip]:
             yield Skip("system notices")
             continue
         author, text = spoken[1].strip(f"{_MARK}\u202a\u202c\u202f~ "), _EDITED.sub("", spoken[2])
+        text = _ATTACHMENT.sub("", text)
         if _MARK in text or _PLACEHOLDER(text.strip()):
             yield Skip("media and placeholders")
             continue
         try:
             yield Record(text, author=author, time=times.parse(stamp))
-        except ValueError:
-            yield Skip("malformed", f"line {number}")
+        except ValueError as error:
+            yield Skip(fault_of(error), f"line {number}")
 
 
 whatsapp = Reader(

@@ -15,6 +15,7 @@ from burble.config import Config
 from burble.errors import ConfigError, StorageError
 
 CHUNK = 2000  # rows in one statement or short transaction
+_DATA_ERROR = "22"  # the SQLSTATE class of bad values, which no waiting cures
 _PATIENCE = 120  # seconds to wait for another writer
 _DRIVERS = {"sqlite": "sqlite+aiosqlite"} | dict.fromkeys(
     ("postgresql", "postgres"), "postgresql+asyncpg"
@@ -152,6 +153,8 @@ class Database:
         try:
             yield
         except (exc.DBAPIError, exc.TimeoutError, ConnectionError) as error:
+            if str(getattr(getattr(error, "orig", None), "sqlstate", "")).startswith(_DATA_ERROR):
+                raise ValueError("the database cannot hold this value") from None
             raise self._failure(error) from error
 
     def _failure(self, error: Exception) -> StorageError:

@@ -24,11 +24,13 @@ async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool)
     locked = await rooms.lock(
         connection, set(await connection.scalars(select(_m.room_id).where(wanted)))
     )
-    found = select(_m.room_id, _m.key, _m.author, _m.time, _m.by_bot).where(wanted)
+    found = select(_m.room_id, _m.key, _m.author, _m.time, _m.text, _m.by_bot).where(wanted)
     rows = (await connection.execute(found)).all()
     learned = [row for row in rows if not row.by_bot]
     if for_good:
-        names = [(r.room_id, qualified_id(Record("", r.key, r.author, time=r.time))) for r in rows]
+        names = [
+            (r.room_id, qualified_id(Record(r.text, r.key, r.author, time=r.time))) for r in rows
+        ]
         await tombstones.add(connection, names)
     derived = select(reply_sources.c.reply_id).where(among(reply_sources.c.message_id, ids))
     touched = set(locked)

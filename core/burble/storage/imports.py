@@ -56,6 +56,19 @@ async def end(connection: AsyncConnection, room_id: int, import_id: int, how: st
     return False
 
 
+async def stop(connection: AsyncConnection, room_id: int, **which: object) -> None:
+    """Make running imports stop at their next step, in whichever process they run."""
+    running = update(imports).filter_by(room_id=room_id, state=UNFINISHED, **which)
+    await connection.execute(running.values(state=STOPPED))
+
+
+async def is_stopped(connection: AsyncConnection, import_id: int) -> bool:
+    return await connection.scalar(select(imports.c.state).filter_by(id=import_id)) in (
+        None,
+        STOPPED,
+    )
+
+
 async def every(connection: AsyncConnection, room_id: int) -> list[Import]:
     sizes = select(messages.c.import_id, func.count()).filter_by(room_id=room_id)
     size = dict((await connection.execute(sizes.group_by(messages.c.import_id))).all())

@@ -13,26 +13,31 @@ _INVISIBLE = re.compile(r"[\u00ad\u200b\u2060]|(?<=[ -~])[\u200c-\u200f]+")
 
 _HOST = r"(?<![\w@./-])(?:[a-z0-9-]{1,63}\.){1,8}"
 _URL_REST = r"(?:[^\s<>()\u3000-\u9fff\uff00-\uffef]|\([^\s<>()]*\))*(?<![.,;!?'\"])"
-_ENDINGS = r"(?:com|org|net|edu|gov|io|gg|xyz|co\.uk|de|fr|ru|uk|eu|nl|jp|br|tv)(?![\w-])"
+# Those that are neither common words nor the endings of file names.
+_ENDINGS = (
+    r"(?:com|org|net|edu|gov|io|gg|xyz|dev|ai|biz|online|shop|club|chat"
+    r"|co\.uk|de|fr|ru|uk|eu|nl|jp|br|tv|ca|au|cn|ch|se|cz|dk|fi|nz|kr|ly)(?![\w-])"
+)
 _SCHEMES = "mailto|magnet|matrix|xmpp"
 _SITE = rf"{_HOST}{_ENDINGS}(?![/:]\w|\.\w)/?"
 _LINK = rf"""<?(?:
     (?<![a-z0-9+])[a-z][a-z0-9+]{{1,15}}://
   | (?<![\w.])(?:www\.(?=\w)|(?:{_SCHEMES}):(?=[\w?]))
   | {_HOST}{_ENDINGS}(?!\.\w)
-  | {_HOST}(?!(?:conf|old|bak|new|tar|gz|so|py|js)/)[a-z]{{2,6}}/(?=[\w\#@+])
+  | {_HOST}(?!(?:conf|old|bak|new|tar|gz|so|py|js|cpp|ts|rs|txt)/)[a-z]{{2,6}}/(?=[\w\#@+])
   | (?<![\w.])(?:\d{{1,3}}\.){{3}}\d{{1,3}}(?::\d+)?/(?=[a-z])
 ){_URL_REST}>?"""
 _MENTION = r"""<(?:@[!&]?|\#)\d+> | </[\w -]{1,100}:\d+> | @(?:everyone|here|room)\b
   | (?<!\w)[@\#!][\w.=/+-]{1,255}:[a-z0-9][\w.-]*(?<!\.)(?::\d+)?"""
 _HIDDEN = r"```.*?(?:```|$) | \|\|(?:(?!\|\|).)+\|\|"
-_EMAIL = r"(?<![\w.+%-])[\w.+%-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d_]{2,}"
-_PHONE = r"""(?<![a-z\d_.:/=+-])(?:
-    \+\d(?:[ .()-]{0,2}\d){7,14}
-  | (?:1[ .-])?(?:\(\d{3}\)[ .-]?|\d{3}[ .-])\d{3}[ .-]\d{4}
-  | \(?0[1-9]\d{0,3}\)?(?:[ /-]\d{2,8}){1,4}(?<=[\d ()/-]{11})(?<![ /-]\d\d[/-]\d{4})(?=[^:]|$)
-  | 0\d(?:\.\d\d){4} | \d{10,11} | [2-9]\d\d-\d{4}
-)(?![a-z\d_]|[.:-]\d)"""
+_EMAIL = r"(?<![\w.+%-])(?u:[\w.+%-]{1,64}+@[\w-]{1,63}(?:\.[\w-]{1,63})*\.[^\W\d_]{2,})"
+_PHONE = r"""(?u:(?<![a-z\d_./=+~])(?<!\d:)(?:
+    (?:\+|@(?=\d{8})|00(?=[1-9]\d{0,2}\ ))\d(?:[ .()~]{0,2}\d){7,14}
+  | (?:1[ .~])?\d{3}[ .~]\d{3}[ .~]\d{4} | 1[3-9]\d[ ~]\d{4}[ ~]\d{4}
+  | (?:\d[ .~]?)?\(\d{2,4}\)[ .~]?\d{3,5}[ .~]\d\d[ ~]?\d\d
+  | \(?0[1-9]\d{0,3}\)?(?:[ /~]\d{2,8}){1,4}(?<=[\d ()/~]{11})(?<![ /~]\d\d[/~]\d{4})(?=[^:]|$)
+  | 0\d(?:\.\d\d){4} | \d{10,11} | [2-9]\d\d-\d{4}(?<!00)
+)(?![a-z\d_]|[.:~]\d))""".replace("~", r"\-‐‑–")  # any dash
 _SECRET = r"""-----BEGIN\ [A-Z ]+-----.*?(?:-----END\ [A-Z ]+-----|$)
   | (?<![\w-])(?:sk|pk|rk|ghp|gho|ghs|ghu|github_pat|glpat|xox[a-z]|syt|mct|hf|npm)[_-][\w-]{16,}
   | (?-i:\b(?:AKIA|ASIA)[A-Z0-9]{16}\b\S* | \bAIza[\w-]{30,})
@@ -43,7 +48,7 @@ _SECRET = r"""-----BEGIN\ [A-Z ]+-----.*?(?:-----END\ [A-Z ]+-----|$)
 _UNWANTED = re.compile(
     rf"""(?![ ]|(?<=[a-z0-9])[a-z0-9])  # none starts within a word, and saying so is faster
     (?:{_HIDDEN}|(?P<detail>{_EMAIL}|{_PHONE}|{_SECRET}|{_SITE})|{_MENTION}|{_LINK})""",
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+    re.VERBOSE | re.IGNORECASE | re.DOTALL | re.ASCII,  # to which Chinese is a word boundary
 )
 # A quick test that everything above passes and most messages fail. Its first character comes
 # from one class, which the engine skips to at the speed of C.
@@ -52,13 +57,13 @@ _SUSPECT = re.compile(
         (?<=[@=]) | (?<=[\#!])\S+:\w | (?<=<)[\#/] | (?<=\|)\| | (?<=`)``
       | (?<=:)(?://|(?<=(?:ord|swd|ret|ken|key|lto|net|rix|mpp):))
       | (?<=\.)(?:{_ENDINGS}|[a-z]{{2,6}}/|(?<=www\.)|[\w-]{{20}})
-      | (?<=\d)(?:[\d .()/-]{{7}}|[\w+/-]{{11}}|(?<=[\w+/-]{{13}})|/[a-z])
+      | (?<=\d)(?:[\d .()/‐‑–-]{{7}}|[\w+/-]{{11}}|(?<=[\w+/-]{{13}})|/[a-z])
       | (?<=[_-])(?:[\w-]{{16}}|----B) | (?<=A)(?:[KS]IA|Iza)
     )""",
-    re.VERBOSE,
+    re.VERBOSE | re.ASCII,
 ).search
 _MASKED_LINK = re.compile(r"\[([^\[\]]{1,300})\]\(<?\w+://[^\s)]+\)")
-_AT_NAME = re.compile(r"(?<![\w@])@+(?=\w)")
+_AT_NAME = re.compile(r"(?<![\w@])@+(?=[^\W_])")
 
 _CUT = "\ufffc"  # where something was removed
 _CUT_DETAIL = "\ufeff"  # the same, for something that a sentence is usually about

@@ -11,6 +11,7 @@ from burble.text.tokens import UNSPACED
 _DISGUISE = regex.compile(
     r"\p{Default_Ignorable_Code_Point}|(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}"
     r"\p{Common}][\p{M}\p{Default_Ignorable_Code_Point}]{0,8})\p{Mn}"
+    r"(?<![иу]\u0306|і\u0308)"  # й, ў and ї are letters of their own
 )
 _STROKED = str.maketrans("øłđıħ’", "oldih'")
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
