@@ -187,4 +187,4 @@ def test_absurd_values_are_survived():
     assert record.id and record.time == 0
     assert len(read("a.zip", zipped({"": "nameless", "a.txt": "hi"}))) == 1
     with pytest.raises(FileError, match="broken"):
-        read("a.json", '[{"text": "a"}, {"text": "b", "n": 1e' + "9" * 30 + "}]")
+        read("a.json", '[{"text": "b", "n": 1e' + "9" * 30 + "}]")
