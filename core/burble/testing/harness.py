@@ -27,6 +27,7 @@ async def serving(
 ) -> AsyncIterator[Bot]:
     """`config` stands in for the operator's, which a test must never pick up."""
     async with Brains.open(Config.model_construct(data_dir=folder, **config)) as brains:
+        brains.services.rng.seed(0)  # so that a test says the same each time
         bot = Bot(brains, adapters, extra)
         async with running(bot):
             yield bot
