@@ -58,15 +58,21 @@ async def serve(prompts):
     """Each prompt comes from another person, since one alone would be rate-limited."""
     before = memory()
     async with bot() as chat:
-        await chat.say("/listen on")
         await chat.say("warming up", addressed=True)
         speaks = [await awaited(chat.say("/speak", f"p{n}")) for n in range(300)]
         asked = [row["prompt"].lstrip("/") for row in rows(prompts)]
-        replies = [await answered(chat, text, f"p{n}") for n, text in enumerate(asked)]
-        replies = list(filter(None, replies))
+
+        async def answer_all():
+            times = [await answered(chat, text, f"p{n}") for n, text in enumerate(asked)]
+            return list(filter(None, times))
+
+        replies = await answer_all()
+        await chat.say("/listen on")
+        learning = await answer_all()
         return {
             "speak": statistics.median(speaks),
             "reply": statistics.median(replies),
+            "learn_and_reply": statistics.median(learning),
             "reply_p99": p99(replies),
             "growth": memory() - before,
         }

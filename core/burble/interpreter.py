@@ -7,14 +7,15 @@ _M_MMAP_THRESHOLD = -3
 
 
 def tune_for_bulk() -> None:
-    """Messages come by the thousand and form no cycles, so frequent collections find nothing."""
-    gc.set_threshold(50_000)
+    gc.set_threshold(50_000)  # messages form no cycles, so frequent collections find nothing
+    # Seconds for which a computing thread may keep the event loop, and so the database, waiting.
+    sys.setswitchinterval(0.00005)
 
 
 def tune_for_serving() -> None:
     """Keep the event loop responsive beside threads that compute, and the process small."""
+    tune_for_bulk()
     gc.set_threshold(5000)  # more at once would take long enough to notice
-    sys.setswitchinterval(0.00005)  # seconds that such a thread may keep the loop waiting
     gc.freeze()  # what has been loaded so far stays, so no collection need look at it
     _return_freed_arrays()
 

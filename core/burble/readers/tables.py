@@ -72,7 +72,7 @@ def has_text_column(names: Iterable[str], source: Source) -> bool:
 
 def _moment(time: object, day: object) -> object:
     """A time of day with the day from its own column. Alone, it says nothing."""
-    if not (isinstance(time, str) and _TIME_OF_DAY(time)):
+    if not (isinstance(time, str) and len(time) < 16 and _TIME_OF_DAY(time)):
         return time
     return f"{day} {time.strip()}" if day and day != time else None
 

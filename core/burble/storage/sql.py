@@ -2,17 +2,14 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
-from itertools import chain, count, islice
 from typing import Any
 
+import msgspec
 from sqlalchemy import ARRAY, JSON, ColumnElement, FunctionElement, Table, bindparam
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
-
-_ROWS_PER_INSERT = (100, 10, 1)
 
 
 class _Among(FunctionElement[bool]):
@@ -50,20 +47,16 @@ def upsert(connection: AsyncConnection, table: Table) -> Insert:
 async def insert_columns(
     connection: AsyncConnection, table: Table, columns: dict[str, Sequence[Any]]
 ) -> None:
-    """Insert many rows to a statement: several times faster than `Table.insert`."""
+    """Insert many rows as one statement, during which Python is free to prepare the next."""
     used = {name: values for name, values in columns.items() if values.count(None) < len(values)}
-    values = list(chain.from_iterable(zip(*used.values(), strict=True)))
-    for rows in _ROWS_PER_INSERT if used else ():
-        width = rows * len(used)
-        if taken := len(values) - len(values) % width:
-            sql = _insert_sql(table.name, tuple(used), rows, connection.dialect.paramstyle)
-            parameters = [tuple(values[start : start + width]) for start in range(0, taken, width)]
-            await connection.exec_driver_sql(sql, parameters)
-            del values[:taken]
-
-
-@lru_cache(maxsize=128)
-def _insert_sql(table: str, columns: tuple[str, ...], rows: int, paramstyle: str) -> str:
-    marks = ("?" if paramstyle == "qmark" else f"${n}" for n in count(1))
-    values = ",".join(f"({','.join(islice(marks, len(columns)))})" for _ in range(rows))
-    return f"""INSERT INTO {table} ("{'","'.join(columns)}") VALUES {values}"""
+    into = f"""INSERT INTO {table.name} ("{'", "'.join(used)}")"""
+    if connection.dialect.name == "sqlite":
+        cells = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(used)))
+        rows = msgspec.json.encode(list(zip(*used.values(), strict=True))).decode()
+        await connection.exec_driver_sql(f"{into} SELECT {cells} FROM json_each(?)", (rows,))
+    else:
+        kinds = (table.c[name].type.compile(connection.dialect) for name in used)
+        arrays = ", ".join(f"${n}::{kind}[]" for n, kind in enumerate(kinds, 1))
+        await connection.exec_driver_sql(
+            f"{into} SELECT * FROM unnest({arrays})", [(*used.values(),)]
+        )
