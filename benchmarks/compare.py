@@ -34,6 +34,7 @@ def measure_peers(corpus, prompts, scratch):
         "train": worker("peers", "cobe_train", corpus, brain)["process"],
         "database": brain.stat().st_size / 1e6,
     }
+    cobe |= median_of(lambda _: {"first": worker("peers", "cobe_first", brain)["process"]})
     cobe |= worker("peers", "cobe_reply", brain, prompts, 20)
     return markovify, cobe | worker("peers", "cobe_live", corpus, scratch / "live.db")
 
@@ -95,6 +96,17 @@ def table(burble, markovify, cobe):
         ("Peak memory while training", "MB", "peak", "markovify", "peak", 2),
         ("Database", "MB", "database", "cobe", "database", 3),
         ("Save file", "MB", "save", "markovify", "save", 7),
+        (
+            "A checked sentence, against an unchecked one",
+            "µs",
+            "sentence",
+            "markovify",
+            "unchecked",
+            None,
+        ),
+        ("Reopen and speak, whole process", "s", "first", "cobe", "first", None),
+        ("Learning one message, with nothing else to do", "ms", "alone", "cobe", "live", None),
+        ("Memory growth while serving", "MB", "growth", "cobe", "growth", None),
     ]:
         yield work, unit, burble[ours] * scale[unit], peer, peers[peer][theirs] * scale[unit], goal
 
@@ -104,7 +116,7 @@ def show(title, rows):
     for work, unit, ours, peer, theirs, goal in rows:
         verdict = "" if goal is None else f"{goal}" + " **missed**" * (theirs / ours < goal)
         figures = f"{figure(ours)} {unit} | {peer} {figure(theirs)} {unit}"
-        print(f"| {work} | {figures} | {theirs / ours:.1f} | {verdict} |")
+        print(f"| {work} | {figures} | {figure(theirs / ours)} | {verdict} |")
 
 
 def figure(number):

@@ -95,7 +95,10 @@ async def live(corpus):
             )
         seconds = time.perf_counter() - began
         assert not chat.bot.counts["dropped_messages"]
-        return {"live": seconds / len(events)}
+        alone = [
+            await awaited(chat.say(row["text"].lstrip("/"), room="live0")) for row in said[:300]
+        ]
+        return {"live": seconds / len(events), "alone": statistics.median(alone)}
 
 
 async def forget(corpus):

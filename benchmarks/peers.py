@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -32,6 +33,8 @@ def markovify_serve(model, sentences):
         result["sentence"] = statistics.median(
             timed(loaded.make_sentence) for _ in range(int(sentences))
         )
+        unchecked = partial(loaded.make_sentence, test_output=False)
+        result["unchecked"] = statistics.median(timed(unchecked) for _ in range(5000))
     return result
 
 
@@ -48,10 +51,22 @@ def cobe_train(corpus, path):
 def cobe_reply(path, prompts, count):
     from cobe.brain import Brain
 
+    before = memory()
     brain, times, replies = Brain(path), [], []
     for row in islice(rows(prompts), int(count)):
         times.append(timed(lambda prompt: replies.append(brain.reply(prompt)), row["prompt"]))
-    return {"reply": statistics.median(times), "reply_p99": p99(times), "replies": replies}
+    return {
+        "reply": statistics.median(times),
+        "reply_p99": p99(times),
+        "replies": replies,
+        "growth": memory() - before,
+    }
+
+
+def cobe_first(path):
+    from cobe.brain import Brain
+
+    Brain(path).reply("", loop_ms=0)
 
 
 def cobe_live(corpus, path):
