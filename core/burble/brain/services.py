@@ -16,7 +16,7 @@ from burble.storage.batching import Batcher
 from burble.storage.database import Database
 from burble.storage.rooms import Room
 
-_CONVERSATIONS = 20_000
+_CONVERSATIONS_PER_MB = 40  # of the memory budget; beyond that, the quietest rooms start afresh
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Services:
             talk.drop_text()
         self._conversations[room.id] = talk, max(erasures, room.erasures)
         self._conversations.move_to_end(room.id)
-        if len(self._conversations) > _CONVERSATIONS:
+        if len(self._conversations) > _CONVERSATIONS_PER_MB * self.config.memory_budget_mb:
             self._conversations.popitem(last=False)
         return talk
 

@@ -16,13 +16,13 @@ from burble.text.tokens import join_characters, terms_of
 _EFFORT = {"word": (176, 0.82), "character": (64, 0.95)}
 
 # What a sentence gains or loses, beside its closeness to the subject (0 to 1).
-_COVERAGE_GAIN = 0.3  # for taking up the prompt's rare words
+_COVERAGE_GAIN = 0.4  # for taking up the prompt's rare words
 _FREE_ECHO, _ECHO_COST = 0.3, 0.5  # for the share of its words that stand in the prompt
 _FREE_RECAP = 0.45  # the same, for the two turns before the prompt
-_COMMON_PAIR, _FLUENCY_GAIN = 50, 0.13  # for neighbours that often go together
+_COMMON_PAIR, _FLUENCY_GAIN = 50, 0.11  # for neighbours that often go together
 _SPLICE_COST = 0.02
 _ROUGH_SPLICE_COST = 0.03  # for each splice at which only the bare context agrees
-_SHORT, _SHORT_COST = 11, 0.03  # for each word under
+_SHORT, _SHORT_COST = 9, 0.03  # for each word under
 _LONG, _LONG_COST = 16, 0.01  # for each word over
 _REPETITION_COST = 0.6
 
