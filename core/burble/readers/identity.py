@@ -9,6 +9,7 @@ from burble.identities import discreet
 from burble.markov.arrays import Array
 from burble.records import CONVERSATION_GAP, Record
 
+_MOST_TIMED = 2_000_000
 _MOST_AUTHORS = 100_000
 
 
@@ -42,6 +43,9 @@ class Identifier:
             name = urlsafe_b64encode(digest)[:-1].decode()
             record.id = f"~{name}" if nth == 1 else f"~{name}.{nth}"
         self._remember(numbers)
+        # The same words at the same time do not recur millions of lines later.
+        while sum(map(len, self._seen)) > _MOST_TIMED and all(record.time for record in records):
+            del self._seen[0]
 
     def _remember(self, numbers: Array) -> None:
         # Runs stop merging at 8 MB, so that no merge doubles the memory of a huge file.
