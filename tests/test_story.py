@@ -29,7 +29,7 @@ async def test_the_whole_story(network, tmp_path, database_url):
         assert "Loaded 102" in answer(await mod.slash(channel, "load", file=("save", save)))
 
         room = await host.room_with_bot(encrypted=True, others=[guest])
-        await host.ask(room, "!listen on", "I now learn")
+        await host.ask(room, "!listen on", "I am listening")
         await guest.say(room, "walruses nap on ice near the moon")
         await host.upload(room, "a.txt", LINES, caption="!train file")
         await host.hears("Learned 100")

@@ -22,8 +22,8 @@ from burble.records import Record, Report, is_namesake, new_id, qualified_id
 from burble.saves import BotTurn, SaveWriter
 from burble.screening import screen
 from burble.settings import RoomSettings
-from burble.text.cleaning import printable
-from burble.text.phrases import Phrases
+from burble.text.hidden import conceal_in_lines
+from burble.text.printing import printable
 from burble.text.prose import is_prose, sentences
 
 
@@ -103,7 +103,7 @@ class Babbler:
 
     def _learn_text(self, text: str) -> int:
         """Unlike a file, a string counts again each time that it is given."""
-        text = printable(text.replace("\r\n", "\n"))
+        text = "\n".join(conceal_in_lines(printable(text.replace("\r\n", "\n")).split("\n")))
         parts = re.split(r"\n\s*\n" if is_prose(text) else "\n", text)
         records = [Record(s, new_id()) for part in parts for s in sentences(" ".join(part.split()))]
         for above, record in pairwise([*self._records[-1:], *records]):
@@ -112,7 +112,7 @@ class Babbler:
 
     def _add(self, records: Sequence[Record]) -> int:
         added = 0
-        for record in screen(records, Phrases(())):
+        for record in screen(records):
             if isinstance(record, Record) and self._is_new(record):
                 self._records.append(record)
                 self._numbers[record.id] = len(self._records)

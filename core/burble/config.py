@@ -58,6 +58,8 @@ class Config(BaseSettings):
     database_url: SecretStr | None = None
     memory_budget_mb: int = Field(512, ge=1)
     room_quota: int = Field(5_000_000, ge=1)
+    room_quota_mb: int = Field(512, ge=1)
+    direct_quota_mb: int = Field(1, ge=1)
     upload_limit_mb: int = Field(100, ge=1)
     handler_timeout: float = Field(30, gt=0)
     replies_per_minute: int = Field(20, ge=1)
@@ -105,9 +107,9 @@ def load_sections(names: list[str]) -> dict[str, dict[str, Any]]:
 
 
 def validated(model: type[M], values: dict[str, Any], *section: str) -> M:
-    """Check one section against its owner's model."""
+    """Check one section against its owner's model. An unknown key is probably mistyped."""
     try:
-        return model.model_validate(values)
+        return model.model_validate(values, extra=model.model_config.get("extra") or "forbid")
     except ValidationError as error:
         raise _naming_the_field(error, section) from None
 

@@ -83,6 +83,7 @@ class Invocation:
     attachment: Callable[[str], Awaitable[Attachment | None]] = _no_attachment
     mentioned: Sequence[str] = ()
     reply_to: str | None = None
+    time: int | None = None  # by the platform's clock
 
 
 Event = Message | Edit | Deletion | Presence | Upgrade | Invocation

@@ -25,7 +25,18 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
                 os.fsync(file.fileno())
                 file.close()
                 draft.replace(path)
+                _sync_folder(path.parent)
             finally:
                 draft.unlink(missing_ok=True)
     except OSError as error:
         raise FileError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _sync_folder(folder: Path) -> None:
+    """Until then, a power cut can undo a renaming."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -7,7 +7,9 @@ from hashlib import blake2b
 from burble.errors import UserError
 
 _ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
-_CONTACT_DETAIL = re.compile(r"\+\d[\d\s().‑-]{6,20}|[\w.+%-]+@[\w-]+\.[\w.-]+").fullmatch
+_CONTACT_DETAIL = re.compile(
+    r"\+\d[\d\s().‑-]{6,20}|\(?\d{1,4}\)?[\s‑-][\d\s().‑-]{6,20}|[\w.+%-]++@[\w-]++\.[\w.-]+"
+).fullmatch
 
 
 @dataclass(frozen=True)
@@ -18,9 +20,10 @@ class Place:
     account: str | None = None  # the bot's own id there; without it, the rest counts as unknown
     server: str | None = None  # what the room belongs to, such as a Discord server
     public: bool = False  # whether anyone may read it: not private, encrypted or age-restricted
+    partner: str | None = None  # the person, if it is a direct chat
 
     def facts(self) -> dict[str, object]:
-        return {"account": self.account, "server": self.server, "public": self.public}
+        return {name: getattr(self, name) for name in ("account", "server", "public", "partner")}
 
 
 def platform_of(name: str) -> str | None:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from burble.errors import ConfigError, StorageError
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 # These libraries log whole events and payloads at lower levels.
 _LIBRARY_LEVELS = {"nio": logging.CRITICAL, "peewee": logging.WARNING}

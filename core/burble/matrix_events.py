@@ -64,6 +64,11 @@ def _words(event: object) -> object:
     return field(event, "content", *(["m.new_content"] if edited_event(event) else []))
 
 
+def time_of(event: object) -> int | None:
+    stamp = field(event, "origin_server_ts")
+    return stamp // 1000 if isinstance(stamp, int) and 0 <= stamp < 1 << 47 else None
+
+
 def speech(event: object) -> Record | Skip:
     """The event as something that a person said, or the reason that it is not."""
     kind, content = field(event, "type"), field(event, "content")
@@ -76,11 +81,11 @@ def speech(event: object) -> Record | Skip:
     if field(content, "msgtype") != "m.text":
         reasons = {"m.notice": "from bots", "m.emote": "actions"}
         return Skip(reasons.get(text_field(content, "msgtype") or "", "media"))
-    sender, stamp = text_field(event, "sender"), field(event, "origin_server_ts")
+    sender = text_field(event, "sender")
     return Record(
         body(event),
         text_field(event, "event_id"),
         sender and f"matrix:{sender}",
-        time=stamp // 1000 if isinstance(stamp, int) and 0 <= stamp < 1 << 47 else None,
+        time=time_of(event),
         reply_to=answered_event(event),
     )

@@ -10,6 +10,8 @@ from secrets import token_urlsafe
 import msgspec
 
 CONVERSATION_GAP = 30 * 60  # seconds of quiet after which a turn follows nothing
+LATEST_TIME = 253_402_300_799  # the end of the year 9999
+LONGEST_LABEL = 300  # characters of an id or a name; Matrix allows 255 bytes
 _PROBLEMS_KEPT = 20
 _SAMPLES_KEPT = 5
 

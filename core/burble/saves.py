@@ -5,15 +5,17 @@ import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from tempfile import TemporaryFile
-from typing import IO, Literal
+from typing import IO, Annotated, Literal
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from burble.records import Record
+from burble.records import LONGEST_LABEL, Record
 from burble.settings import RoomSettings
 
 VERSION = 1
+_MOST_SOURCES = 2000  # each gives a reply at least a character
+Label = Annotated[str, msgspec.Meta(max_length=LONGEST_LABEL)]
 _PLAIN_SUFFIXES = (".jsonl", ".json", ".txt")
 _DECIDED_BY_THE_ROOM = ("listen", "consent", "retention")
 
@@ -30,20 +32,20 @@ class Header(msgspec.Struct):
 
 
 class BotTurn(msgspec.Struct, omit_defaults=True):
-    id: str
+    id: Label
     text: str
-    sources: tuple[str, ...]
-    previous: str | None = None
+    sources: Annotated[tuple[Label, ...], msgspec.Meta(max_length=_MOST_SOURCES)]
+    previous: Label | None = None
 
 
 class Line(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
-    id: str
-    author: str | None = None
-    name: str | None = None
+    id: Label
+    author: Label | None = None
+    name: Label | None = None
     time: datetime | None = None
     text: str
-    reply_to: str | None = None
-    previous: str | UnsetType | None = UNSET  # unset: the line above
+    reply_to: Label | None = None
+    previous: Label | UnsetType | None = UNSET  # unset: the line above
     after: BotTurn | None = None  # the turn before, when that was the bot's
 
 

@@ -66,7 +66,8 @@ def _ask(
     erasure: Erasure, which: str, then: Callable[[Context], Awaitable[str]] | None = None
 ) -> Confirm:
     async def erase(ctx: Context) -> str:
-        receipt = f"Erased {counted(await erasure.run(), 'message')}."
+        await erasure.run()
+        receipt = f"Erased {erasure}."
         return receipt + await then(ctx) if then else receipt
 
     return Confirm(f"Erase {erasure} {which}? This cannot be undone.", erase)

@@ -21,6 +21,7 @@ async def listen(ctx: Context, state: Switch) -> str:
     await ctx.brain.set({"listen": state})
     if state == "off":
         return f"I have stopped learning here. What I know stays until {ctx.prefix}forget room."
+    await ctx.announce()
     return f"I am listening. To learn what was said before, use {ctx.prefix}train history."
 
 
@@ -34,6 +35,7 @@ async def change(
 
     async def apply(ctx: Context) -> str:
         await ctx.brain.set({name: value})
+        await ctx.announce()
         return ctx.brain.settings.describe(name)
 
     if expiring := await ctx.brain.expiring({name: value}):

@@ -15,7 +15,7 @@ _WEEK = 7 * 86400
 @plugin.observer
 async def learn(ctx: Context, message: Message) -> None:
     await ctx.brain.learn(message)
-    if ctx.brain.settings.listen and ctx.brain.room.size >= ctx.host.config.room_quota:
+    if ctx.brain.settings.listen and ctx.brain.is_full:
         await _report_full(ctx)
 
 
@@ -47,6 +47,6 @@ async def _report_full(ctx: Context) -> None:
         await ctx.store().set("reported full", time.time())
         await ctx.notify(
             ctx.brain.room.name,
-            f"This room has reached its quota of {ctx.host.config.room_quota:,} messages, so I "
+            f"This room has reached its quota of {ctx.brain.quota}, so I "
             f"have stopped learning. {ctx.prefix}forget or a shorter retention makes room.",
         )

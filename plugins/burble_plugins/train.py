@@ -21,7 +21,6 @@ from burble import (
 
 plugin = Plugin()
 
-_UNPACKED_LIMIT = 512 << 20
 _IMPORTS_LISTED = 20
 
 
@@ -47,7 +46,7 @@ async def from_file(
     encoding: Annotated[str | None, "The encoding, if it is not recognised"] = None,
 ) -> str:
     """Learn from an attached file."""
-    options = ReadOptions(format, encoding, column, dates, (chat,) if chat else (), _UNPACKED_LIMIT)
+    options = ReadOptions(format, encoding, column, dates, (chat,) if chat else ())
     report = await ctx.brain.train.files([file], options, progress=partial(_show, ctx))
     return _summary(ctx, report, "Learned")
 
@@ -85,8 +84,7 @@ async def save(ctx: Context) -> None:
 @plugin.command(role=Role.MODERATOR, slow=True)
 async def load(ctx: Context, file: Annotated[File, "A save"]) -> str:
     """Merge a save into this room."""
-    options = ReadOptions(unpacked_limit=_UNPACKED_LIMIT)
-    return _summary(ctx, await ctx.brain.load(file, options, partial(_show, ctx)), "Loaded")
+    return _summary(ctx, await ctx.brain.load(file, progress=partial(_show, ctx)), "Loaded")
 
 
 async def _show(ctx: Context, report: Report) -> None:

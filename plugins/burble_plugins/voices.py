@@ -13,8 +13,12 @@ async def mimic(
     ctx: Context, user: Annotated[User | None, "By default, you"] = None
 ) -> Reply | str:
     """Imitate you, or someone who allows it."""
-    said = await ctx.brain.mimic(user or ctx.user, asker=ctx.user)
-    return said or "I know too little of that voice to imitate it."
+    if said := await ctx.brain.mimic(user or ctx.user):
+        return said
+    if user in (None, ctx.user):
+        return "I know too little of your voice to imitate it."
+    # One answer for both, since their choice is nobody's business.
+    return "They have not allowed imitation here, or I know too little of their voice."
 
 
 @plugin.command(role=Role.MODERATOR, quiet=True, slow=True)

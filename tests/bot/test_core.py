@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+from types import SimpleNamespace
 
 import aiohttp
 import pytest
@@ -13,6 +14,7 @@ from burble.bot import queues, running
 from burble.bot.monitoring import monitoring
 from burble.brain.brains import Brains
 from burble.logs import set_up_logging
+from burble.storage import rooms
 from burble.testing.chat import Chat, chatting
 from burble.testing.harness import eventually, serving
 from support.postgres import free_port
@@ -53,7 +55,8 @@ async def test_overload_sheds_in_order_and_never_deletions(conversation, monkeyp
     await chat.say("/listen on")
     events = [message(chat, number) for number in range(70)]
     events += [Invocation(chat.place(), "test:bob", "help", None)] * 5
-    await asyncio.gather(*map(chat.bot.submit, [*events, Deletion(chat.place(), ["m0"])]))
+    done = await asyncio.gather(*map(chat.bot.submit, [*events, Deletion(chat.place(), ["m0"])]))
+    assert done == [True] * 60 + [False] * 10 + [True] * 2 + [False] * 3 + [True]
     counts = chat.bot.counts
     assert (counts["dropped_messages"], counts["dropped_commands"]) == (10, 3)
     assert counts["dropped_unasked_replies"] > 0
@@ -216,3 +219,54 @@ def test_logs_leave_out_what_an_exception_quotes(style, capsys, monkeypatch):
     line = capsys.readouterr().err
     assert "ValueError" in line and said not in line and "a\nroom" not in line
     assert style == "text" or json.loads(line)["level"] == "error"
+
+
+@pytest.mark.parametrize(
+    ("sections", "cause"),
+    [
+        ({"forget": {"typo": 1}}, "plugins.forget.typo"),
+        ({"stats": {"typo": 1}}, "plugins.stats.typo"),
+        ({"nonesuch": {"a": 1}}, "no such plugin"),
+    ],
+)
+async def test_bad_settings_for_a_plugin_stop_the_start(conversation, sections, cause):
+    with pytest.raises(ConfigError, match=cause):
+        await conversation(plugins=sections)
+
+
+async def test_a_required_plugin_that_fails_stops_the_start(conversation):
+    plugin = Plugin(required=True)
+
+    @plugin.on_start
+    async def fail(host):
+        raise ValueError
+
+    with pytest.raises(ConfigError, match="cannot run without the vital plugin"):
+        await conversation({"vital": plugin})
+
+
+async def test_nothing_is_learned_until_the_notice_is_out(conversation):
+    async def refuse(reply):
+        raise CannotSpeakError("no permission")
+
+    chat = await conversation()
+    chat.responder = lambda room: refuse
+    assert "until I can post a notice about it: no permission" in await chat.say("/listen on")
+    await chat.say("unannounced")
+    del chat.responder
+    await chat.say("announced")
+    assert await texts(chat.bot.brains, "test:lounge") == ["announced"]
+    assert len(chat.notices["lounge"]) == 1
+
+
+async def test_an_unknown_event_is_no_deletion(chat):
+    await chat.say("kept")
+    await chat.submit(SimpleNamespace(place=chat.place(), ids=[chat.last_id]))
+    assert await texts(chat.bot.brains, "test:lounge") == ["kept"]
+
+
+def test_old_block_lists_are_not_kept():
+    words = [f"word{number}" for number in range(1000)]
+    for count in range(len(words)):
+        rooms._phrases(json.dumps(words[:count]))
+    assert len(rooms._phrases.cache) < 150

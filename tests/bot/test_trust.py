@@ -11,7 +11,7 @@ async def test_opting_out_binds_live_talk_and_imports(chat):
     await chat.say("/privacy opt-out", "bob")
     await chat.say("said live", "bob")
     file = "a.jsonl", json_lines([{"author": "test:bob", "text": "from a file"}])
-    assert "1 from people who opted out" in await chat.say("/train file", file=file)
+    assert "1 from people whose words I may not take" in await chat.say("/train file", file=file)
     await chat.say("/privacy opt-in", "bob")
     await chat.say("welcome back", "bob")
     assert await texts(chat.bot.brains, "test:lounge") == ["welcome back"]

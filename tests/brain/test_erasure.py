@@ -1,6 +1,7 @@
 """Erased text is gone from every byte, and does not come back."""
 
 import asyncio
+from random import Random
 
 import pytest
 
@@ -205,3 +206,75 @@ async def test_an_edit_is_not_learned_while_not_listening(chat):
 async def test_an_id_that_cannot_be_stored_holds_nothing_up(chat, id_):
     for event in (Edit(chat.place(), id_, "test:bob", "x"), Deletion(chat.place(), [id_])):
         assert await chat.bot.submit(event)
+
+
+async def test_forget_me_bars_untimed_messages_in_every_room(chat):
+    rows = [{"author": "test:bob", "text": "without a time"}]
+    await chat.say("/forget me", "bob")
+    report = await (await chat.brain("garden")).train.files([as_file(rows)])
+    assert report.learned == 0
+
+
+@pytest.mark.parametrize("listening", [True, False])
+async def test_an_edit_that_comes_before_its_message_still_holds(chat, listening):
+    await chat.say(f"/listen {'on' if listening else 'off'}")
+    for id_, editor in [("a", "bob"), ("b", "bob"), ("c", "carol")]:
+        await chat.submit(Edit(chat.place(), id_, f"test:{editor}", "first edit"))
+        await chat.submit(Edit(chat.place(), id_, f"test:{editor}", "new words"))
+    said = {"a": "old words", "b": "new words", "c": "not hers to edit"}
+    rows = [{"id": id_, "author": "test:bob", "text": text} for id_, text in said.items()]
+    assert "1 edited since" in await chat.say("/train file", file=("a.jsonl", json_lines(rows)))
+    assert await texts(chat.bot.brains, "test:lounge") == ["new words", "not hers to edit"]
+
+
+@pytest.mark.parametrize("opts_in", [False, True])
+async def test_a_wrong_clock_bars_nothing_that_is_said_later(chat, opts_in):
+    services = chat.bot.brains.services
+    now = services.now()
+    services.clock = lambda: now + 365 * DAY
+    await chat.say("/forget me", "bob")
+    services.clock = lambda: now
+    if opts_in:
+        await chat.say("/privacy opt-in", "bob")
+    else:
+        await chat.say("said live", "bob")
+    rows = [{"author": "test:bob", "text": f"at {n}", "time": now + n} for n in (-5, 5)]
+    await (await chat.brain()).train.files([as_file(rows)])
+    assert await texts(chat.bot.brains, "test:lounge") == ["said live", "at 5"][opts_in:]
+
+
+async def test_a_phrase_reaches_plugins_values_but_not_their_keys_and_says_so(conversation):
+    chat = await conversation()
+    store = (await chat.bot.hosts["stats"].room("test:lounge")).store()
+    await store.set("points", {"points": 3})
+    await store.set("notes", [{"text": f"two\tPoints for {CANARY}"}])
+    assert "0 messages and 1 value that" in await chat.say("/forget phrase points")
+    assert await chat.say("/confirm") == "Erased 0 messages and 1 value that plugins keep."
+    assert await store.items() == {"points": {"points": 3}}
+    assert not files_holding(chat.bot.config.data_dir, CANARY)
+
+
+async def test_no_copy_of_a_plugins_value_lingers_where_rows_have_moved(conversation):
+    chat, rng = await conversation(), Random(1)
+    room = await chat.bot.hosts["stats"].room("test:lounge")
+    for _ in range(400):
+        user = rng.choice(["test:bob", "test:carol"])
+        word = CANARY if user == "test:bob" else "kept"
+        await room.store(user).set(str(rng.randrange(60)), f"{word} " * rng.randrange(1, 90))
+    await chat.say("/forget me", "bob")
+    assert not files_holding(chat.bot.config.data_dir, CANARY)
+    assert len(await room.store("test:carol").items()) > 50
+
+
+async def test_a_model_is_dropped_once_after_an_erasure(chat):
+    models = chat.bot.brains.services.models
+    for text in ("kept words", "lost words"):
+        await chat.say(text)
+    await chat.say("/speak")
+    await chat.submit(Deletion(chat.place(), [chat.last_id]))
+    sizes = []
+    for _ in range(2):
+        await models.refresh()
+        sizes.append(models.nbytes)
+        await chat.say("/speak")
+    assert sizes[0] == 0 < sizes[1]

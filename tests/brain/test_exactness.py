@@ -43,6 +43,7 @@ class Story:
         self.rng, self.ids = Random(seed), (f"id{n}" for n in count())
         self.held = {"a": {}, "b": {}}  # id to author and text
         self.barred = {"a": set(), "b": set()}
+        self.edited = {"a": {}, "b": {}}  # id to the only wording that may come back
         self.saves = []
 
     def text(self):
@@ -74,7 +75,8 @@ class Story:
         for id_, (author, _) in self.rng.sample(
             list(self.held[room].items()), bool(self.held[room])
         ):
-            self.held[room][id_] = author, self.text()
+            if (new := (author, self.text())) != self.held[room][id_]:
+                self.held[room][id_] = self.edited[room][id_] = new
             await brain.forget.edit(id_, *self.held[room][id_])
 
     async def forget_user(self, brain, room):
@@ -100,7 +102,9 @@ class Story:
         for stream, saved in self.rng.sample(self.saves, bool(self.saves)):
             await brain.load(File("save", stream))
             self.held[room] = {
-                i: m for i, m in saved.items() if i not in self.barred[room]
+                i: m
+                for i, m in saved.items()
+                if i not in self.barred[room] and self.edited[room].get(i, m) == m
             } | self.held[room]
 
     async def restyle(self, brain, room):

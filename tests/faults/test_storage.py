@@ -5,6 +5,7 @@ import resource
 import sqlite3
 from contextlib import closing
 
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from pydantic import SecretStr
@@ -95,3 +96,19 @@ def test_what_one_process_does_holds_in_the_others_next_reply(burble, database_u
     assert "chess" not in ask(consoles[1], "/speak chess")
     burble("train", input="otters hold hands")
     assert ask(consoles[1], "/speak otters") == "otters hold hands"
+
+
+@pytest.mark.parametrize(
+    "command", ["/privacy opt-out", "/forget me", "/listen off", "/block add x"]
+)
+async def test_what_protects_people_waits_for_the_disk(conversation, command):
+    chat, levels = await conversation(), []
+    await chat.say("/listen on")
+
+    @event.listens_for(chat.bot.database._writer.sync_engine, "commit")
+    def note(connection):
+        levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
+
+    await chat.say("learning does not wait")
+    await chat.say(command)
+    assert levels[0] == 1 and set(levels[1:]) == {2}

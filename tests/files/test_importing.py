@@ -2,12 +2,13 @@
 
 import gzip
 import io
+from random import Random
 
 import pytest
 
 from burble import FileError, Message, Place
 from burble.readers.reading import BATCH
-from support.talk import as_file, json_lines, many_rows, stored, texts
+from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
 
 
 @pytest.fixture
@@ -23,7 +24,7 @@ async def test_a_longer_export_adds_only_what_is_new(brain):
     assert await learned(brain, b"yes\nno\nyes") == 3
     assert await learned(brain, b"yes\nno\nyes", "renamed.txt") == 0
     assert await learned(brain, b"yes\nno\nyes\nmaybe\nyes") == 2
-    assert [listed.messages for listed in await brain.train.listed()] == [3, 2]
+    assert [(i.messages, i.shared) for i in await brain.train.listed()] == [(3, 0), (2, 3)]
 
 
 async def test_unrelated_files_may_number_their_rows_alike(brain):
@@ -113,3 +114,48 @@ async def test_contact_details_are_not_stored_as_authors(brains, brain, author):
     await learned(brain, f"1/15/24, 12:00 - {author}: hello".encode())
     assert (await stored(brains, "room"))[0].author.startswith("anonymous-")
     assert await (await brain.forget.user(author)).run() == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_undoing_leaves_what_any_other_import_or_live_talk_has(brains, brain, seed):
+    rng, rows, holding = Random(seed), many_rows(12), {}
+    for number in range(1, 6):
+        holding[number] = rng.sample(rows, rng.randint(2, 8))
+        await learned(brain, holding[number], "same name.jsonl")
+    live = rng.sample(holding[1], 2)
+    for row in live:
+        await brain.learn(Message(Place("room"), row["id"], row["author"], row["text"]))
+    await brain.forget.edit(live[0]["id"], live[0]["author"], "edited")
+    live[0]["text"] = "edited"
+    for number in rng.sample(list(holding), len(holding)):
+        await (await brain.forget.an_import(number)).run()
+        del holding[number]
+        expected = {row["text"] for held in (live, *holding.values()) for row in held}
+        assert set(await texts(brains, "room")) == expected
+    assert await brain.train.listed() == []
+
+
+async def test_another_file_of_the_same_name_does_not_join_an_interrupted_import(brain):
+    async def interrupt(report):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        await brain.train.files([as_file(many_rows(20))], progress=interrupt)
+    report = await brain.train.files([as_file([{"text": "one more"}])])
+    assert await (await brain.forget.an_import(report.import_id)).run() == 1
+
+
+async def test_a_phrase_that_is_blocked_meanwhile_is_not_learned(brains, brain):
+    async def block(report):
+        await (await brains.room("room")).block("zebra")
+
+    rows = [*many_rows(BATCH), {"text": "a zebra"}]
+    report = await brain.train.files([as_file(rows)], progress=block)
+    assert report.skipped == {"with a blocked phrase": 1}
+
+
+async def test_a_files_name_goes_with_the_person_in_it(brain, config):
+    await learned(brain, b"1/15/24, 12:00 - Zqann: hello\n1/15/24, 12:01 - Bo: hi", "Zqann.txt")
+    await (await brain.forget.user("Zqann")).run()
+    assert [listed.label for listed in await brain.train.listed()] == ["a file"]
+    assert not files_holding(config.data_dir, "Zqann")

@@ -11,7 +11,6 @@ import pytest
 from burble import FileError
 from burble.readers.reading import readers
 from burble.screening import screen
-from burble.text.phrases import Phrases
 from support.reading import encoded, read, read_with_report, zipped
 
 MESSAGE = {
@@ -114,7 +113,7 @@ def test_a_mangled_file_is_read_or_refused(seed, rounds=150):
             assert name in str(error)
             continue
         readable += 1
-        screen(records, Phrases(()))
+        screen(records)
         assert all(
             record.id and (record.time is None or 0 <= record.time < 1 << 38) for record in records
         )

@@ -44,5 +44,5 @@ async def host(network):
 async def room(bot, host):
     """Encrypted, and listened to."""
     room = await host.room_with_bot(encrypted=True)
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     return room

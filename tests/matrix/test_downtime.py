@@ -9,7 +9,7 @@ from support.talk import texts
 async def test_a_gap_is_filled_but_nothing_old_is_answered_or_run(online, host):
     async with online():
         room = await host.room_with_bot(encrypted=True)
-        await host.ask(room, "!listen on", "I now learn")
+        await host.ask(room, "!listen on", "I am listening")
     before = await host.from_bot()
     await host.say(room, "!set order 5")
     lines = [f"line {number}" for number in range(70)]
@@ -27,7 +27,7 @@ async def test_removal_while_offline_counts_and_an_invitation_undoes_it(online, 
 
     async with online():
         room = await host.room_with_bot()
-        await host.ask(room, "!listen on", "I now learn")
+        await host.ask(room, "!listen on", "I am listening")
     for number in range(60):
         host.send_raw(room, {"msgtype": "m.text", "body": f"line {number}"})
     await host.client.room_kick(room, host.bot_id)
@@ -53,7 +53,7 @@ async def test_kill_loses_nothing_and_a_standby_takes_over(burble, network, host
     first = await started(burble)
     second = burble.start("run")
     room = await host.room_with_bot(encrypted=True)
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     await eventually(lambda: "standing by" in second.log())
     for number in range(30):
         await host.say(room, f"line {number}")
@@ -71,7 +71,7 @@ async def test_init_doctor_and_a_restored_backup(burble, network, host, tmp_path
     assert "Wrote burble.toml" in burble("init", input="\n".join(answers))
     running = await started(burble)
     room = await host.room_with_bot(encrypted=True)
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     await host.ask(room, "before the backup", to_bot=True)
     assert "cross-signed" in burble("doctor")
     burble("backup", "all.zip")

@@ -89,7 +89,7 @@ async def test_one_time_keys_are_refilled_from_zero(online, host):
 async def test_an_event_whose_key_comes_late_is_learned_even_after_a_restart(online, host):
     async with online() as bot:
         room = await host.room_with_bot(encrypted=True)
-        await host.ask(room, "!listen on", "I now learn")
+        await host.ask(room, "!listen on", "I am listening")
         olm = host.client.olm
         [(_, key_messages)] = olm.share_group_session_parallel(room, [host.bot_id], True)
         olm.outbound_group_sessions[room].shared = True

@@ -46,7 +46,7 @@ async def test_replies_are_quiet_notices_in_the_askers_thread(bot, host, room):
 async def test_edits_and_redactions(bot, host, network):
     guest = await network.member("guest")
     room = await host.room_with_bot(others=[guest])
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     first, second, third = [await host.say(room, text) for text in ("frist", "second", "third")]
     await host.say(room, "* first", **edit(first, "first"))
     await guest.say(room, "* forged", **edit(second, "forged"))
@@ -105,7 +105,7 @@ async def test_a_direct_chat_needs_no_mention_and_has_no_ranks(bot, host):
 async def test_the_prefix_is_configurable_and_others_commands_are_ignored(online, host):
     async with online(prefix="b.") as bot:
         room = await host.room_with_bot(is_direct=True)
-        await host.ask(room, "b.listen on", "b.forget me")
+        await host.ask(room, "b.listen on", "b.train history")
         before = await host.from_bot()
         for text in ("!help", "b.unknown", "/giphy cat"):
             await host.say(room, text)
@@ -138,7 +138,7 @@ async def test_a_file_that_lies_about_its_size_is_cut_off(online, host, encrypte
 async def test_private_answers_go_only_where_two_can_read_them(bot, host, network):
     guest = await network.member("guest")
     room = await host.room_with_bot(others=[guest])
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     await host.say(room, "worth saving")
     save = await host.ask(room, "!save", ".jsonl.gz")
     assert save["room_id"] != room and save["was_encrypted"]
@@ -166,7 +166,7 @@ async def test_an_upgrade_carries_the_model_but_a_false_claim_does_not(bot, host
 
 async def test_no_event_stops_the_loop(bot, host, network):
     room = await host.room_with_bot()
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     sealed = {"algorithm": "m.megolm.v1.aes-sha2", "ciphertext": "x", "device_id": "d"}
     deep = {}
     for _ in range(100):
@@ -219,7 +219,7 @@ async def test_rate_limits_are_waited_out_and_a_mute_is_reported_once(
 async def test_what_the_homeserver_cannot_see_is_not_trusted(bot, host, network):
     guest = await network.member("guest")
     room = await host.room_with_bot(encrypted=True, others=[guest])
-    await host.ask(room, "!listen on", "I now learn")
+    await host.ask(room, "!listen on", "I am listening")
     target = await host.say(room, "kept")
     await guest.say(room, "hello")
 

@@ -1,6 +1,7 @@
 """What a release stored opens whole."""
 
 import json
+import re
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -87,3 +88,19 @@ async def test_the_save(chat):
     assert await texts(chat.bot.brains, "test:lounge") == LOUNGE
     assert "order: 3" in await chat.say("/settings")
     assert "otters hold hands" in await chat.say("/why")
+
+
+async def test_what_the_old_filters_let_in_is_not_said(old):
+    said = set()
+    for number in range(10):
+        for topic in ("hunter2", "612 ring", "free-nitro.app nice"):
+            said.add(await old.say(f"/speak {topic}", f"asker{number}", "leaky"))
+            said.add(await old.say("/why", room="leaky"))
+    said.add(await old.say("/train list", room="leaky"))
+    assert "Nice try." in said
+    assert not re.search("hunter2|612|34 56|nitro|900123", " ".join(said))
+
+
+async def test_a_forged_message_breaks_no_export_and_is_not_imitated(old):
+    assert "with 3 messages" in await old.say("/privacy export", "carol")
+    assert "too little" in await old.say("/mimic", "carol", "leaky")

@@ -161,3 +161,9 @@ def test_no_text_breaks_it(lines, prompt, style, unit):
         said = ""
     assert len(said) < 2000
     assert is_safe_to_say(said)
+
+
+def test_closing_a_bracket_makes_no_quote():
+    learned = "the plan (eat sleep code and then repeat ...)"
+    bot = babbler([learned, "we then repeat ..."], style="babble")
+    assert learned not in {bot.speak() for _ in range(200)}

@@ -1,8 +1,14 @@
+import phonenumbers
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from phonenumbers import PhoneNumberFormat, PhoneNumberType
 
-from burble.text.cleaning import clean, is_safe_to_say
+from burble import Babbler
+from burble.text import cleaning
+from burble.text.cleaning import clean, is_safe_to_say, redacted_file_name
+from burble.text.detectors import unwanted_spans
+from support.reading import read
 
 UNWANTED = [
     "https://example.org/a?b=c",
@@ -26,6 +32,38 @@ UNWANTED = [
     "<@&123456789012345678>",
     "@everyone",
     "@ann:example.org",
+    "DB_PASSWORD=hunter2",
+    "PGPASSWORD=sunshine",
+    "client_secret=opensesame",
+    '{"password": "correct horse. Battery"}',
+    "AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY",
+    "apiKey: opensesame",
+    "Authorization: Bearer opensesame",
+    "--password opensesame",
+    "550e8400-e29b-41d4-a716-446655440000",
+    "EsTc LW2K PGiF wKEA 3As5 g5c4 BXwk qeeJ ZJV8 Q9fu gUMN UE4d",
+    "VK7JG-NPHTM-C97JM-9MPGT-3V66T",
+    "4111 1111 1111 1111",
+    "4111-1111-1111-1111",
+    "GB82 WEST 1234 5698 7654 32",
+    "free-nitro.app",
+    "example.website/abc",
+    "this...example.com/x",
+    "_www.example.com_",
+    "EXAMPLE.CO.ZA",
+    "get.example.sh/install",
+    "пример.рф/путь",
+    "ｅｘａｍｐｌｅ．ｃｏｍ",
+    "exam\u200bple.c\ufe0fom",
+    "203.0.113.7:25565",
+    "203.0.113.7",
+    "2001:db8::8a2e:370:7334",
+    "612 34 56 78",
+    "8 912 345-67-89",
+    "447700900123",
+    "06.12.34.56.78",
+    "０９０－１２３４－５６７８",
+    "٠٥٠ ١٢٣ ٤٥٦٧",
 ]
 
 
@@ -47,6 +85,20 @@ def test_is_removed_and_the_other_sentence_stays(unwanted):
         "so tired @_@",
         "it costs 500-1000 dollars",
         "edit main.cpp/main.h now",
+        "open README.md, run.sh, main.rs, libc.so.6, Main.java and photos.zip",
+        "look at IMG_20240105_123456.jpg or backup-2024-01-05-1030.tar.gz",
+        "see /etc/systemd/network/eth0.network",
+        "kernel 6.1.0-18-amd64, 2.6.32.41, 120.0.6099.109 or 10.0.19045.3803",
+        "install libgtk2.0-0_2.24.10-0ubuntu6_i386.deb",
+        "on 15.01.2024, 1/15/24, 20240105 or 2024-01-05T10:30:00+01:00",
+        "from 2019-2020, 10:30-11:45 on 2024-01-05 10:30:15",
+        "some 1 000 000 people, or 12,345,678",
+        "pi is 3.14159265",
+        "error 0x80070005 again",
+        "a cat <:cat:123456789012345678> at <t:1700000000:R>",
+        "the key: practice",
+        "I forgot my password :) again",
+        "the router is at 192.168.1.1",
     ],
 )
 def test_ordinary_text_survives(ordinary):
@@ -57,6 +109,78 @@ def test_ordinary_text_survives(ordinary):
 @pytest.mark.parametrize("around", ["请访问{}谢谢", "phone:{}"])
 def test_is_removed_without_a_space_around_it(unwanted, around):
     assert unwanted[-7:] not in clean(around.format(unwanted))
+
+
+def test_every_countrys_numbers_go():
+    numbers = [
+        phonenumbers.example_number_for_type(region, kind)
+        for region in sorted(phonenumbers.SUPPORTED_REGIONS)
+        for kind in (PhoneNumberType.MOBILE, PhoneNumberType.FIXED_LINE)
+    ]
+    styles = PhoneNumberFormat.E164, PhoneNumberFormat.INTERNATIONAL, PhoneNumberFormat.NATIONAL
+    spelled = [phonenumbers.format_number(n, style) for n in numbers if n for style in styles]
+    long_enough = [number for number in spelled if sum(map(str.isdigit, number)) >= 7]
+    assert len(long_enough) > 1400
+    assert [number for number in long_enough if clean(f"ring {number} today")] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("reminds me of https://example.org", ""),
+        ("reminds me of: <https://example.org>", ""),
+        ("reminds me of... example.org/x", ""),
+        ("reminds me of (https://example.org)", ""),
+        ("ich denke dabei an example.de", ""),
+        ("https://example.org is worth a look", ""),
+        ("what a day - https://example.org", "what a day"),
+        ("https://example.org <- what a day", "what a day"),
+        ("a guide (https://example.org) would help", "a guide would help"),
+        ("read [the guide](https://example.org) first", "read the guide first"),
+        ("<@123> @here good morning @ann", "good morning ann"),
+    ],
+)
+def test_no_stump_is_left(text, kept):
+    assert clean(text) == kept
+
+
+@pytest.mark.parametrize("size", [100, 1000])
+def test_the_work_for_one_message_is_bounded(size, monkeypatch):
+    passes = []
+    monkeypatch.setattr(cleaning, "unwanted_spans", lambda t: passes.append(t) or unwanted_spans(t))
+    for text in ("hey " + "@here " * size + "wake up", "[" * size + "a" + "](x://y)" * size):
+        passes.clear()
+        assert clean(text) == "" and len(passes) <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "kept"),
+    [
+        ("WhatsApp Chat with +44 7700 900123.txt", "WhatsApp Chat with ….txt"),
+        ("chat_447700900123.csv", "chat_….csv"),
+        ("ann@example.org.json", "….json"),
+        ("log-2024-01-05.tar.gz", "log-2024-01-05.tar.gz"),
+    ],
+)
+def test_a_files_name_keeps_no_contact(name, kept):
+    assert redacted_file_name(name) == kept
+
+
+@pytest.mark.parametrize("format_", ["lines", "prose"])
+def test_a_file_hides_what_is_hidden_over_lines_and_sentences(format_):
+    text = (
+        "Look.\n```\nsecret one.\n\nSecret two.\n```\nThen. ||A secret. The secret\nbutler|| Fine."
+    )
+    babbler = Babbler()
+    babbler.learn(text)
+    kept = [clean(record.text) for record in read("a.txt", text, format=format_)]
+    for learned in (kept, [babbler.speak() for _ in range(30)]):
+        assert "Look." in " ".join(learned) and "secret" not in " ".join(learned).lower()
+
+
+def test_a_stray_mark_hides_no_other_line():
+    lines = ["use ``` for code", "a || b", "so ||sad", "the end"]
+    assert [record.text for record in read("a.txt", "\n".join(lines))] == lines
 
 
 def test_terminal_escapes_go():

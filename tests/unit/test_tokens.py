@@ -91,6 +91,16 @@ def test_balancing_removes_nothing(text):
         ("мой", "мои друзья", False),
         ("еж", "Ёж", True),
         ("a.c", "abc", False),
+        ("かき", "かぎをなくした", False),
+        ("かき", "ｶｷとかきを食べた", True),
+        ("かぎ", "かき", False),
+        ("かき", "そうですか、きっと", False),
+        ("ปา", "ป่า", False),
+        ("น", "น้", False),
+        ("कम", "कमी", False),
+        ("각", "가격", False),
+        ("big red", "big, red", True),
+        ("c++", "plan c", False),
     ],
 )
 def test_phrases_match_whole_words_in_any_disguise(phrase, text, found):

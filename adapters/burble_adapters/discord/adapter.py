@@ -59,6 +59,8 @@ class DiscordAdapter(Adapter):
             channel = await self._channel(room)
             if isinstance(channel, discord.ForumChannel):  # only its posts take messages
                 posts = [post for post in channel.threads if not post.is_private()]
+                if not posts:  # writing in an archived one opens it again
+                    posts = [post async for post in channel.archived_threads() if not post.locked]
                 channel = max(posts, key=lambda post: post.last_message_id or 0, default=None)
             if channel is None:
                 raise CannotSpeakError("the forum has no open post")

@@ -105,12 +105,11 @@ async def _submit(
         return _moderates(interaction)
 
     assert interaction.client.user is not None
-    place = place_of(interaction.channel, interaction.client.user.id)
+    place = place_of(interaction.channel, interaction.client.user.id, interaction.user.id)
     arguments = {name: _argument(value) for name, value in options.items()}
     respond = InteractionResponder(interaction, ephemeral)
-    await bot.submit(
-        Invocation(place, named(interaction.user.id), line, is_moderator, arguments), respond
-    )
+    user, time = named(interaction.user.id), int(interaction.created_at.timestamp())
+    await bot.submit(Invocation(place, user, line, is_moderator, arguments, time=time), respond)
     await respond.finish()
 
 

@@ -24,11 +24,11 @@ def thread_key(thread_id: int) -> str:
     return f"thread:{thread_id}"
 
 
-def place_of(channel: Any, account: int) -> Place:
-    """A thread belongs to its parent's room."""
+def place_of(channel: Any, account: int, person: int = 0) -> Place:
+    """A thread belongs to its parent's room. `person` is whoever speaks in a direct chat."""
     guild = getattr(channel, "guild", None)
     if guild is None:
-        return Place(named(channel.id), str(account))
+        return Place(named(channel.id), str(account), partner=named(person))
     in_thread = isinstance(channel, discord.Thread)
     room_id, room = (channel.parent_id, channel.parent) if in_thread else (channel.id, channel)
     if room is None or guild.unavailable or guild.default_role is None:
@@ -83,7 +83,7 @@ def record_of(message: discord.Message, account: int) -> Record:
 def message_of(message: discord.Message, account: int) -> Message:
     said, channel = record_of(message, account), message.channel
     return Message(
-        place_of(channel, account),
+        place_of(channel, account, message.author.id),
         str(message.id),
         named(message.author.id),
         said.text,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from burble import Deletion, Invocation, Presence, StorageError, Upgrade, matrix_events
+from burble import Deletion, Invocation, Message, Presence, StorageError, Upgrade, matrix_events
 from burble_adapters.matrix import history, membership
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json
@@ -92,6 +92,9 @@ class Inbox:
         if translated is None:
             return []
         receipts = [bot.submit(translated, partial(self._sender.answer, room, event))]
+        if isinstance(translated, Message) and receipts[0].done():  # shed, but a backlog never is
+            await settled([bot.submit(replace(translated, backlog=True))])
+            return []
         if isinstance(translated, Deletion):
             self.unreadable.pop(translated.ids[0], None)
             if successor := self._link.rooms.get(room.successor or ""):  # which has its messages

@@ -21,6 +21,7 @@ class Room:
         self.id, self._account = room_id, account
         self.members: dict[str, str] | None = None  # those joined or invited; None if not known
         self.member_changes = 0
+        self.partner: str | None = None  # as `Rooms.partner` last found
         self._state: dict[str, Json] = {}
 
     def apply(self, event: Json) -> None:
@@ -42,7 +43,8 @@ class Room:
         history = self._content("history_visibility", "history_visibility") or "shared"
         is_open = self._content("join_rules", "join_rule") == "public"
         public = is_open and history in ("shared", "world_readable") and not self.encrypted
-        return Place(f"matrix:{self.id}", self._account, public=public)
+        partner = self.partner and f"matrix:{self.partner}"
+        return Place(f"matrix:{self.id}", self._account, public=public, partner=partner)
 
     @property
     def predecessor(self) -> str:
@@ -115,7 +117,8 @@ class Rooms(dict[str, Room]):
             self._partners[room.id] = await self._bot.recall(f"matrix direct {room.id}")
         partner = self._partners[room.id]
         alone = partner and (await self.members(room, fresh)).keys() <= {partner, self._account}
-        return partner if alone else None
+        room.partner = partner if alone else None
+        return room.partner
 
     async def moderates(self, user: str, room: Room) -> bool:
         levels = await self._server.state(room.id, "m.room.power_levels")

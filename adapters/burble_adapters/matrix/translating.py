@@ -39,6 +39,7 @@ class Translator:
         _remember(self._is_own, event["event_id"], event["sender"] == self._link.account)
         if event["sender"] == self._link.account:
             return None
+        await self._link.rooms.partner(room)  # which its place then names
         if matrix_events.edited_event(event):
             return self.edit(room, event)
         if media.attachment_of(self._link, event["content"]):
@@ -113,6 +114,7 @@ class Translator:
             attachment=partial(self._attachment, room, event),
             mentioned=[f"matrix:{user}" for user in named if user != link.account],
             reply_to=matrix_events.answered_event(event),
+            time=matrix_events.time_of(event),
         )
 
     async def _attachment(self, room: Room, event: Json, _typed: str) -> Attachment | None:

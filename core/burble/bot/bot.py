@@ -8,27 +8,28 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from burble.bot.adapter import Adapter
 from burble.bot.commands import Commands
 from burble.bot.context import Host
 from burble.bot.history import History
-from burble.bot.loading import plugin_loaders
+from burble.bot.loading import is_built_in, plugin_loaders
 from burble.bot.pipeline import Pipeline
 from burble.bot.plugin import Plugin
 from burble.bot.queues import RoomQueues
 from burble.brain.brain import Brain
 from burble.brain.brains import Brains
 from burble.brain.services import Erased
-from burble.config import validated
-from burble.errors import BurbleError, CannotSpeakError, UserError
+from burble.config import Config, validated
+from burble.errors import BurbleError, CannotSpeakError, ConfigError, UserError
 from burble.events import Event, Reply, Respond
 from burble.identities import Place, platform_of
 from burble.records import new_id
 from burble.storage import state
 from burble.storage.backup import ADAPTER_FOLDER
 from burble.storage.rooms import Room
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 _SEND_TIMEOUT = 600  # seconds: enough for a large upload or a long rate limit
 log = logging.getLogger(__name__)
@@ -58,8 +59,11 @@ class Bot:
         self.jobs: set[asyncio.Task[Any]] = set()
         self.accepting = True
         self._mute_rooms: set[str] = set()
+        self._announcing = WeakValueDictionary[str, asyncio.Lock]()
         given = {name: (lambda p=plugin: p) for name, plugin in (plugins or {}).items()}
-        for name, load in (plugin_loaders(self.config) | given).items():
+        loaders = plugin_loaders(self.config) | given
+        _check_sections(self.config, loaders)
+        for name, load in loaders.items():
             self._load(name, load)
         brains.services.erasure_listeners.append(self._tell_plugins)
 
@@ -85,7 +89,7 @@ class Bot:
 
     async def known_places(self, adapter: Adapter) -> list[Place]:
         """The adapter's rooms as last seen, to compare with what the platform now says."""
-        return [_place(r) for r in await self.brains.rooms() if platform_of(r.name) == adapter.name]
+        return [r.place for r in await self.brains.rooms() if platform_of(r.name) == adapter.name]
 
     async def recall(self, key: str) -> Any:
         """JSON that an adapter stored with `memorise`, or None."""
@@ -93,7 +97,7 @@ class Bot:
             return await state.get(connection, f"adapter {key}")
 
     async def memorise(self, key: str, value: object) -> None:
-        async with self.database.write() as connection:
+        async with self.database.write(durable=False) as connection:
             await state.put(connection, f"adapter {key}", value)
 
     def folder(self, adapter: Adapter) -> Path:
@@ -130,7 +134,7 @@ class Bot:
             for room in await self.brains.rooms()
             if (adapter := self.adapters.get(platform_of(room.name) or "console"))
             and not room.left_at
-            and adapter.serves(_place(room))
+            and adapter.serves(room.place)
         ]
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -167,9 +171,7 @@ class Bot:
             async with asyncio.timeout(_SEND_TIMEOUT):
                 reply_id = await respond(replace(reply, text=printable(reply.text)))
         except CannotSpeakError as error:
-            if room not in self._mute_rooms:
-                log.warning("Cannot speak in %s: %s", room, error)
-            self._mute_rooms.add(room)
+            self._report_mute(room, error)
             return None
         self._mute_rooms.discard(room)
         return reply_id
@@ -180,24 +182,40 @@ class Bot:
         except BurbleError as error:
             log.warning("Cannot post a notice in %s: %s", room, error)
 
-    async def announce(self, brain: Brain) -> None:
-        """Tell a room that it is learned from, once, however listening was turned on."""
+    async def announce(self, brain: Brain) -> str | None:
+        """Tell a room that it is learned from, once. Returns why that failed, if it did."""
         room = brain.room
-        if (
-            room.announced
-            or not room.settings.listen
-            or platform_of(room.name) not in self.adapters
-        ):
-            return
-        await brain.change(lambda _: {"announced": True})
-        prefix = self.prefix(room.name)
+        if room.announced or not room.settings.listen:
+            return None
+        if platform_of(room.name) not in self.adapters:
+            return None
+        async with self._announcing.setdefault(room.name, asyncio.Lock()):
+            await brain.change(lambda current: {"announced": current.announced})
+            if brain.room.announced:
+                return None
+            try:
+                async with asyncio.timeout(_SEND_TIMEOUT):
+                    await self.responder(room.name)(Reply(self._notice(room.name)))
+            except Exception as error:
+                cause = str(error) if isinstance(error, BurbleError) else type(error).__name__
+                self._report_mute(room.name, cause)
+                return cause
+            await brain.change(lambda current: {"announced": current.settings.listen})
+        return None
+
+    def _notice(self, room: str) -> str:
+        prefix = self.prefix(room)
         policy = f" Policy: {self.config.privacy_policy}" if self.config.privacy_policy else ""
-        await self.notify(
-            room.name,
+        return (
             "I now learn from this room: I store each message's text, author and time, and mix "
             f"them into my replies. To stay out, use {prefix}privacy opt-out; to erase what I "
-            f"have of yours, {prefix}forget me.{policy}",
+            f"have of yours, {prefix}forget me.{policy}"
         )
+
+    def _report_mute(self, room: str, cause: object) -> None:
+        if room not in self._mute_rooms:
+            log.warning("Cannot speak in %s: %s", room, cause)
+        self._mute_rooms.add(room)
 
     async def data_of(self, user: str) -> list[dict[str, Any]]:
         return [
@@ -207,7 +225,9 @@ class Bot:
             if (value := await self.guarded(host, hook(host, user))) is not None
         ]
 
-    def unload(self, name: str, cause: str) -> None:
+    def unload(self, name: str, cause: str, plugin: object) -> None:
+        if is_built_in(name) or (isinstance(plugin, Plugin) and plugin.required):
+            raise ConfigError(f"Burble cannot run without the {name} plugin, but {cause}.")
         log.error("Skipped the plugin %s: %s", name, cause)
         self.broken_plugins[name] = cause
         self.hosts.pop(name, None)
@@ -216,18 +236,19 @@ class Bot:
         self._rank()
 
     def _load(self, name: str, load: Callable[[], Any]) -> None:
+        plugin = None
         try:
             plugin = load()
             if not isinstance(plugin, Plugin):
                 raise TypeError("it is not a burble.Plugin")
-            section = self.config.plugins.get(name) or self.config.plugins.get(
-                name.replace("-", "_")
-            )
-            settings = validated(plugin.settings_model, section or {}, "plugins", name)
             self.commands.add([replace(command, plugin=name) for command in plugin.commands])
         except (Exception, SystemExit) as error:
             plain = isinstance(error, BurbleError)
-            return self.unload(name, str(error) if plain else f"{type(error).__name__}: {error}")
+            cause = str(error) if plain else f"{type(error).__name__}: {error}"
+            return self.unload(name, cause, plugin)
+        sections = self.config.plugins
+        section = sections.get(name) or sections.get(name.replace("-", "_")) or {}
+        settings = validated(plugin.settings_model, section, "plugins", name)
         self.hosts[name] = Host(self, name, plugin, settings)
         return self._rank()
 
@@ -246,5 +267,6 @@ class Bot:
                 await self.guarded(host, hook(host, erased))
 
 
-def _place(room: Room) -> Place:
-    return Place(room.name, room.account, room.server, room.public)
+def _check_sections(config: Config, loaders: Mapping[str, object]) -> None:
+    if unknown := config.plugins.keys() - loaders.keys() - {n.replace("-", "_") for n in loaders}:
+        raise ConfigError(f"There are settings for a plugin {min(unknown)}, but no such plugin.")

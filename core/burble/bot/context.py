@@ -1,5 +1,6 @@
 """What a plugin's functions are handed."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic
@@ -12,6 +13,7 @@ from burble.bot.updating import Updating
 from burble.brain.brain import Brain
 from burble.brain.speech import Provenance
 from burble.config import Config
+from burble.errors import UserError
 from burble.events import Invocation, Reply, Respond
 from burble.identities import Place
 from burble.storage.plugin_data import Store
@@ -73,6 +75,7 @@ class Context(Generic[S]):
     _respond: Respond
     invocation: Invocation | None = None
     _private: bool = False
+    _permit: Callable[[Reply], Awaitable[Reply | None]] | None = None
 
     @property
     def settings(self) -> S:
@@ -103,6 +106,11 @@ class Context(Generic[S]):
         """Post for everyone in a room to see."""
         await self.host._bot.notify(room, text)
 
+    async def announce(self) -> None:
+        """Post the notice that listening needs, if it is not out yet. Raises if that fails."""
+        if cause := await self.host._bot.announce(self.brain):
+            raise UserError(f"I learn nothing here until I can post a notice about it: {cause}.")
+
     async def public_rooms(self) -> list[Place]:
         """The public rooms on this server that the person who asked moderates."""
         room = self.brain.room.name
@@ -129,4 +137,7 @@ class Context(Generic[S]):
 
     async def _send(self, reply: Reply) -> str | None:
         reply = replace(reply, private=reply.private or self._private)
-        return await self.host._bot.send(self.brain, self._respond, reply)
+        permitted = await self._permit(reply) if self._permit else reply
+        if permitted is None:
+            return None
+        return await self.host._bot.send(self.brain, self._respond, permitted)

@@ -13,7 +13,8 @@ from burble.events import Edit, HistoryPage, Reply
 from burble.identities import Place, platform_of
 from burble.records import Record, Report, Skip, counted
 from burble.screening import screen
-from burble.storage import gate, imports
+from burble.storage import imports
+from burble.storage.admission import FULL, Intake
 
 if TYPE_CHECKING:
     from burble.bot.bot import Bot
@@ -88,9 +89,9 @@ class History:
         begun = [await brain.train.begin(imports.HISTORY) for brain in brains]
         for brain, import_id in zip(brains, begun, strict=True):
             try:
-                async with brain.train.importing(
-                    imports.HISTORY, report, begun=import_id
-                ) as intake:
+                intake = self._bot.brains.services.intake("history")
+                intake.import_id = import_id
+                async with brain.train.importing(intake, report):
                     await self._read_room(brain, user, intake, report, progress)
             except UserError as refusal:
                 if len(brains) == 1:
@@ -98,15 +99,15 @@ class History:
                 report.note(str(refusal))
 
     async def _read_room(
-        self, brain: Brain, user: str | None, intake: gate.Intake, report: Report, progress: Tell
+        self, brain: Brain, user: str | None, intake: Intake, report: Report, progress: Tell
     ) -> None:
-        room, failures, full = brain.room.name, 0, report.skipped[gate.FULL]
+        room, failures, full = brain.room.name, 0, report.skipped[FULL]
         while True:
             try:
                 cursor = await brain.train.cursor()
                 async for page in self._bot.adapter(room).history(room, cursor, user):
                     await self._learn(brain, page, intake, report)
-                    if report.skipped[gate.FULL] > full:
+                    if report.skipped[FULL] > full:
                         return
                     await brain.train.move_cursor(page.cursor, intake)
                     failures = 0
@@ -124,17 +125,18 @@ class History:
                     ) from error
                 await asyncio.sleep(2 ** (failures - 1))
 
-    async def _learn(
-        self, brain: Brain, page: HistoryPage, intake: gate.Intake, report: Report
-    ) -> None:
-        blocked = (await self._bot.brains.room(brain.room.name)).room.blocked
+    async def _learn(self, brain: Brain, page: HistoryPage, intake: Intake, report: Report) -> None:
         records = [item for item in page.items if isinstance(item, Record)]
-        items = await asyncio.to_thread(screen, records, blocked)
+        items = await asyncio.to_thread(screen, records)
         items += [item for item in page.items if isinstance(item, Skip)]
-        await brain.train.admit(items, intake, report)
         if not brain.settings.listen:  # only now that the history has proved readable
+            await brain.train.admit([], intake, report)  # which raises if it was stopped
             await brain.set({"listen": "on"})
-            await self._bot.announce(brain)
+        if (cause := await self._bot.announce(brain)) and records:
+            raise UserError(
+                f"I learn nothing in {brain.room.name} until I can post a notice there: {cause}."
+            )
+        await brain.train.admit(items, intake, report)
         for edit in (item for item in page.items if isinstance(item, Edit)):
             await brain.forget.edit(edit.id, edit.author, edit.text, edit.edit_id)
 
@@ -142,5 +144,5 @@ class History:
         for place in places:
             train = (await self._bot.brains.room(place.room)).train
             for listed in await train.listed():
-                if listed.label == imports.HISTORY and listed.state == imports.UNFINISHED:
+                if listed.label == imports.HISTORY.label and listed.state == imports.UNFINISHED:
                     await train.end(listed.id, imports.STOPPED)

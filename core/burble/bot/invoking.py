@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+from collections import Counter
 from collections.abc import Awaitable
-from contextlib import ExitStack, aclosing
+from contextlib import AsyncExitStack, aclosing
 from dataclasses import dataclass
 from pathlib import PurePath
 from secrets import token_hex
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
+from weakref import WeakValueDictionary
 
 from burble.bot.commands import VERDICTS, Command, Role, User
 from burble.bot.context import Context
@@ -19,13 +21,16 @@ from burble.errors import StorageError, UserError
 from burble.events import Attachment, Invocation, Reply, Respond
 from burble.identities import full_name
 from burble.readers.unpacking import File
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 if TYPE_CHECKING:
     from burble.bot.bot import Bot
 
 CONFIRMATION_LIFETIME = 120  # seconds
 _HOLDS_ROOM = 2  # seconds after which a command carries on in the background
+_PERSONAL_HOLD = 0.2  # the same, for the jobs that anyone may ask for at any rate
+_MOST_JOBS = 5  # that one person has running or waiting
+_UPLOADS_AT_ONCE = 2
 log = logging.getLogger(__name__)
 audit = logging.getLogger("burble.audit")
 
@@ -42,10 +47,15 @@ class Invoker:
     def __init__(self, bot: "Bot", manners: Manners) -> None:
         self._bot, self._manners = bot, manners
         self._questions: dict[tuple[str, str], _Question] = {}  # by room and user
+        self._jobs: Counter[str] = Counter()  # by user
+        self._heavy_jobs = WeakValueDictionary[str, asyncio.Lock]()  # by user
+        self._uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
 
     async def start(self, invocation: Invocation, respond: Respond) -> asyncio.Task[None]:
         task = self._bot.spawn(self._run(invocation, respond))
-        await asyncio.wait([task], timeout=_HOLDS_ROOM)
+        found = self._bot.commands.find(invocation.line)
+        is_personal = found and _is_personal_job(found[0])
+        await asyncio.wait([task], timeout=_PERSONAL_HOLD if is_personal else _HOLDS_ROOM)
         return task
 
     async def _run(self, invocation: Invocation, respond: Respond) -> None:
@@ -53,8 +63,10 @@ class Invoker:
         bot.counts["commands"] += 1
         try:
             brain = await bot.brains.room(invocation.place)
+            brain = brain.asked_by(invocation.user, invocation.time)
             await self._dispatch(invocation, brain, respond)
-            return await bot.announce(brain)
+            await bot.announce(brain)
+            return
         except UserError as refusal:
             text = str(refusal)
         except Exception as error:
@@ -77,9 +89,27 @@ class Invoker:
         context = await self._authorised(command, invocation, brain, respond)
         if context is None:
             return None
-        with ExitStack() as files:
-            arguments = await self._arguments(command, typed, invocation, files)
+        async with AsyncExitStack() as held:
+            await self._take_turn(command, invocation.user, held)
+            limit = brain.quota.upload_bytes
+            arguments = await self._arguments(command, typed, invocation, held, limit)
             return await self._finish(command, context, command.run(context, **arguments))
+
+    async def _take_turn(self, command: Command, user: str, held: AsyncExitStack) -> None:
+        """Uploads and searches through all rooms are costly, so each person's run one by one."""
+        takes_file = any(parameter.kind is File for parameter in command.parameters)
+        if not (takes_file or _is_personal_job(command)):
+            return
+        if self._jobs[user] >= _MOST_JOBS:
+            raise UserError("I am still busy with your other requests. Ask again after those.")
+        self._jobs[user] += 1
+        held.callback(self._end_job, user)
+        await held.enter_async_context(self._heavy_jobs.setdefault(user, asyncio.Lock()))
+        if takes_file:
+            await held.enter_async_context(self._uploads)
+
+    def _end_job(self, user: str) -> None:
+        self._jobs -= Counter([user])
 
     async def _authorised(
         self, command: Command, invocation: Invocation, brain: Brain, respond: Respond
@@ -134,7 +164,12 @@ class Invoker:
             await self._finish(question.command, context, question.confirm.action(context))
 
     async def _arguments(
-        self, command: Command, typed: str, invocation: Invocation, files: ExitStack
+        self,
+        command: Command,
+        typed: str,
+        invocation: Invocation,
+        files: AsyncExitStack,
+        limit: int,
     ) -> dict[str, Any]:
         given: dict[str, Any] = dict(invocation.options or {})
         if invocation.options is None:
@@ -148,23 +183,26 @@ class Invoker:
                 )
                 raise UserError(f"{missing}: {command.usage(invocation.prefix)}")
             if isinstance(value, Attachment):
-                value = await self._download(value, files)
+                value = await self._download(value, files, limit)
             if value is not None:
                 arguments[parameter.name] = parameter.convert(value)
         return arguments
 
-    async def _download(self, attachment: Attachment, files: ExitStack) -> File:
-        limit = self._bot.config.upload_limit_mb
-        too_large = UserError(f"That file is over {limit} MB. Use the burble command in a shell.")
-        if (attachment.size or 0) > limit << 20:
+    async def _download(self, attachment: Attachment, files: AsyncExitStack, limit: int) -> File:
+        too_large = UserError(f"That file is over {limit >> 20} MB, the most that I take here.")
+        if (attachment.size or 0) > limit:
             raise too_large
         stream = files.enter_context(TemporaryFile())  # noqa: SIM115
         async with aclosing(attachment.chunks()) as chunks:
             async for chunk in chunks:
-                if stream.tell() + len(chunk) > limit << 20:
+                if stream.tell() + len(chunk) > limit:
                     raise too_large
                 await asyncio.to_thread(stream.write, chunk)
         return File(PurePath(printable(attachment.name)).name or "file", stream)
+
+
+def _is_personal_job(command: Command) -> bool:
+    return command.slow and command.private
 
 
 async def _typed_arguments(command: Command, typed: str, invocation: Invocation) -> dict[str, Any]:

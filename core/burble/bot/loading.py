@@ -31,6 +31,11 @@ def plugin_loaders(config: Config) -> dict[str, Callable[[], Any]]:
     return loaders
 
 
+def is_built_in(name: str) -> bool:
+    entries = entry_points(group="burble.plugins", name=name)
+    return any(entry.module.startswith("burble_plugins.") for entry in entries)
+
+
 def configured_adapters() -> list[Adapter]:
     """Only these are imported, so a platform's library costs nothing until it is used."""
     names = [entry.name for entry in entry_points(group="burble.adapters")]

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -31,6 +32,36 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
+@dataclass
+class _Turn:
+    """What is said in answer to one message, by whichever plugin and in whichever way."""
+
+    brain: Brain
+    message: Message
+    manners: Manners
+    clock: Callable[[], float]
+    attempts: int = 0
+    _allowed: bool = False
+
+    async def permit(self, reply: Reply) -> Reply | None:
+        self.attempts += 1
+        if self.attempts == 1:
+            self._allowed = await self._claim()
+        if not self._allowed:
+            return None
+        # Without its sources, it stays out of the room's record.
+        return replace(reply, sources=()) if self.message.confidential else reply
+
+    async def _claim(self) -> bool:
+        room, author, now = self.brain.room, self.message.author, self.clock()
+        if self.message.backlog or not self.manners.may_answer(room, author, now):
+            return False
+        if (await self.brain.members.standing(author)).ignored:
+            return False
+        self.manners.spoke(room, author, now, self.message.addressed)
+        return True
+
+
 class Pipeline:
     def __init__(self, bot: "Bot") -> None:
         self._bot = bot
@@ -42,18 +73,21 @@ class Pipeline:
             await self._on_message(event, respond)
         elif isinstance(event, Invocation):
             return await self._invoker.start(event, respond)
-        else:
+        elif isinstance(event, Edit | Deletion | Presence | Upgrade):
             await self._insist(event)
+        else:
+            log.warning("Ignored an event of the unknown type %s", type(event).__name__)
         return None
 
     async def _on_message(self, message: Message, respond: Respond) -> None:
         bot = self._bot
-        brain = await bot.brains.room(message.place)
+        brain = (await bot.brains.room(message.place)).asked_by(message.author, message.time)
         bot.counts["messages"] += 1
         await bot.announce(brain)
         brain.hear(message)
+        turn = _Turn(brain, message, self._manners, bot.now)
         contexts = [
-            Context(host, brain, message.author, respond)
+            Context(host, brain, message.author, respond, _permit=turn.permit)
             for host in bot.listeners
             if host.name not in brain.room.disabled_plugins
         ]
@@ -67,7 +101,7 @@ class Pipeline:
         if outage:  # so that an adapter which can deliver the message again does
             raise outage
         if self._may_speak(brain, message):
-            await self._answer(contexts, message)
+            await self._answer(contexts, message, turn)
 
     def _may_speak(self, brain: Brain, message: Message) -> bool:
         bot, now = self._bot, self._bot.now()
@@ -82,21 +116,14 @@ class Pipeline:
             return False
         return self._manners.may_chime_in(brain.room, now)
 
-    async def _answer(self, contexts: list[Context[Any]], message: Message) -> None:
+    async def _answer(self, contexts: list[Context[Any]], message: Message, turn: _Turn) -> None:
+        attempts = turn.attempts
         for context in contexts:
-            brain = context.brain
             for responder in context.host.plugin.responders:
-                answer = await self._bot.guarded(context.host, responder(context, message))
-                if not answer:
-                    continue
-                if not (await brain.members.standing(message.author)).ignored:
-                    self._manners.spoke(
-                        brain.room, message.author, self._bot.now(), message.addressed
-                    )
-                    if message.confidential and isinstance(answer, Reply):
-                        answer = replace(answer, sources=())  # keeps it out of the room's record
+                if answer := await self._bot.guarded(context.host, responder(context, message)):
                     await context.say(answer)
-                return
+                if turn.attempts > attempts:
+                    return
 
     async def _insist(self, event: Edit | Deletion | Presence | Upgrade) -> None:
         """A deletion must not be lost, so these wait for the database to come back."""
@@ -114,12 +141,16 @@ class Pipeline:
         if isinstance(event, Presence) and not event.present:
             self._bot.history.cancel(room)
             return await brains.leave(room)
-        if (brain := await brains.existing(room)) is None:
-            return None
         if isinstance(event, Presence):
-            await brains.room(event.place)
-        elif isinstance(event, Edit):
+            if await brains.existing(room):
+                await brains.room(event.place)
+            return None
+        # Also in a room that knows nothing yet, since a later import must heed these.
+        brain = await brains.existing(room) or await brains.room(event.place)
+        if isinstance(event, Edit):
+            await self._bot.announce(brain)
             await brain.forget.edit(event.id, event.author, event.text, event.edit_id)
-        elif brain.room.additions or brain.settings.listen:
-            await (await brain.forget.by_ids(event.ids)).run(scrub=False)
+        else:
+            deleted = await brain.forget.by_ids(event.ids)
+            await deleted.run(scrub=False)
         return None

@@ -34,7 +34,7 @@ class RoomQueues:
             if not self._counts[shed] % 1000:
                 log.warning("Overloaded in %s: counting %s", room, shed)
             self._counts[shed] += 1
-            done.set_result(True)
+            done.set_result(False)
             return done
         if room not in self._queues:
             self._queues[room] = deque()

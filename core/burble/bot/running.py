@@ -72,7 +72,7 @@ async def _start_plugins(bot: Bot) -> None:
                 await asyncio.wait_for(hook(host), bot.config.handler_timeout)
         except Exception as error:
             log.exception("The %s plugin failed to start", host.name)
-            bot.unload(host.name, f"its start hook raised {type(error).__name__}")
+            bot.unload(host.name, f"its start hook raised {type(error).__name__}", host.plugin)
 
 
 async def _supervise(bot: Bot, adapter: Adapter) -> None:

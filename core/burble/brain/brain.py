@@ -10,22 +10,21 @@ from burble.brain import stats
 from burble.brain.forgetting import Erasure, Forgetting
 from burble.brain.linking import Links
 from burble.brain.members import Members
-from burble.brain.services import Services
-from burble.brain.speech import Speech, as_prompt
+from burble.brain.services import Asker, Services
+from burble.brain.speech import Speech
 from burble.brain.training import Progress, Training
 from burble.errors import FileError, UserError
 from burble.events import Message, Reply
-from burble.identities import full_name
+from burble.quotas import Quota
 from burble.readers.native import saved_settings
 from burble.readers.source import ReadOptions
 from burble.readers.unpacking import File
-from burble.records import Record, Report, Skip
-from burble.screening import screen
+from burble.records import Record, Report
 from burble.settings import RoomSettings
-from burble.storage import erasure, gate, rooms
+from burble.storage import erasure, replies, rooms
 from burble.storage.rooms import Room
-from burble.text.cleaning import printable
 from burble.text.phrases import fold
+from burble.text.printing import printable
 
 MOST_BLOCKED = 1000
 LONGEST_BLOCKED = 200
@@ -34,9 +33,22 @@ LONGEST_BLOCKED = 200
 class Brain:
     """`room` is the room as it was when the event at hand arrived, plus changes made here."""
 
-    def __init__(self, services: Services, room: Room) -> None:
+    def __init__(self, services: Services, room: Room, asker: Asker | None = None) -> None:
         self._services = services
+        self._asker = asker
         self.room = room
+
+    def asked_by(self, user: str, time: int | None) -> "Brain":
+        return Brain(self._services, self.room, Asker(user, time or self._services.now()))
+
+    @property
+    def quota(self) -> Quota:
+        return Quota.of(self._services.config, direct=self.room.partner is not None)
+
+    @property
+    def is_full(self) -> bool:
+        room, quota = self.room, self.quota
+        return room.size >= quota.messages or room.text_bytes >= quota.text_bytes
 
     @property
     def settings(self) -> RoomSettings:
@@ -44,19 +56,19 @@ class Brain:
 
     @property
     def speech(self) -> Speech:
-        return Speech(self._services, self.room)
+        return Speech(self._services, self.room, self._asker)
 
     @property
     def train(self) -> Training:
-        return Training(self._services, self.room)
+        return Training(self._services, self.room, self._asker)
 
     @property
     def forget(self) -> Forgetting:
-        return Forgetting(self._services, self.room)
+        return Forgetting(self._services, self.room, self._asker)
 
     @property
     def members(self) -> Members:
-        return Members(self._services, self.room)
+        return Members(self._services, self.room, self._asker)
 
     @property
     def links(self) -> Links:
@@ -70,9 +82,6 @@ class Brain:
         time = message.time or self._services.now()
         record = Record(message.text, message.id, message.author, None, time, message.reply_to)
         record.previous, record.carrier = talk.last_id(before=message.id), message.carrier
-        [screened] = screen([record], self.room.blocked)
-        if isinstance(screened, Skip):
-            return screened.reason
         if talk.is_rapid_repeat(message.id, message.author, record.text, time):
             return "repeated"
         return await self._services.admit_live((self.room.id, record))
@@ -81,7 +90,7 @@ class Brain:
         """An answer in the room's style, or None if there is nothing to say."""
         talk = self._services.conversation(self.room)
         earlier = [] if message.confidential else talk.texts(before=message.id)
-        said = await self.speech.reply(message.text, [*map(as_prompt, earlier)], [*talk.replies])
+        said = await self.speech.reply(message.text, earlier, [*talk.replies])
         return Reply(said.text, sources=said.sources) if said else None
 
     async def speak(self, topic: str = "") -> Reply | None:
@@ -89,10 +98,8 @@ class Brain:
             (Reply(s.text, sources=s.sources) for s in await self.speech.sentences(1, topic)), None
         )
 
-    async def mimic(self, user: str, asker: str) -> Reply | None:
+    async def mimic(self, user: str) -> Reply | None:
         """A sentence in one person's voice, for themselves or if they allow it."""
-        if full_name(user) != asker and not (await self.members.standing(user)).allows_mimic:
-            raise UserError("They have not allowed imitation here.")
         said = await self.speech.mimic(user)
         return Reply(f"Imitation, not a quote: {said.text}", sources=said.sources) if said else None
 
@@ -108,8 +115,8 @@ class Brain:
         talk = self._services.conversation(self.room)
         turn = Record(reply.text, reply_id, time=self._services.now(), previous=talk.last_id())
         talk.say(reply_id, reply.text)
-        async with self._services.database.write() as connection:
-            await gate.record_reply(connection, self.room.id, turn, reply.sources)
+        async with self._services.database.write(durable=False) as connection:
+            await replies.record(connection, self.room.id, turn, reply.sources)
 
     async def stats(self) -> stats.Stats:
         return await stats.gather(self._services, self.room)
@@ -120,7 +127,7 @@ class Brain:
         if retention is None or retention == self.settings.retention:
             return None
         expired = await self.forget.older_than(retention)
-        return expired if expired.count else None
+        return expired or None
 
     async def set(self, changes: Mapping[str, object]) -> None:
         def columns(room: Room) -> dict[str, object]:
@@ -151,7 +158,7 @@ class Brain:
     ) -> Report:
         """Merge a save into the room, and take over its style."""
         options = replace(options or ReadOptions(), format="save")
-        settings = await asyncio.to_thread(saved_settings, file, options)
+        settings = await asyncio.to_thread(saved_settings, file, self.train.limited(options))
         report = await self.train.files([file], options, progress=progress)
         if report.failed_files:
             raise FileError(report.problems[-1])
@@ -166,14 +173,20 @@ class Brain:
     async def block(self, phrase: str, blocked: bool = True) -> bool:
         """Keep a phrase out of learning and replies, or stop. Returns whether that is a change."""
         phrase = " ".join(printable(phrase).split())
-        if not fold(phrase).strip() or len(phrase) > LONGEST_BLOCKED:
+        if len(phrase) > LONGEST_BLOCKED or not fold(phrase).strip():
             raise UserError(f"Give a word or a phrase of up to {LONGEST_BLOCKED} characters.")
 
+        folded = fold(phrase)
+        known = self.room.blocked_phrases
+        same = await asyncio.to_thread(lambda: {each for each in known if fold(each) == folded})
+
         def columns(room: Room) -> dict[str, object]:
-            others = [known for known in room.blocked_phrases if fold(known) != fold(phrase)]
-            if blocked and len(others) >= MOST_BLOCKED:
+            phrases = [each for each in room.blocked_phrases if each not in {phrase, *same}]
+            if blocked:
+                phrases.append(phrase)
+            if len(phrases) > MOST_BLOCKED:
                 raise UserError(f"A room can block at most {MOST_BLOCKED:,} phrases.")
-            return {"blocked": json.dumps(others + [phrase] * blocked)}
+            return {"blocked": json.dumps(phrases, ensure_ascii=False)}
 
         before = len(self.room.blocked_phrases)
         await self.change(columns)

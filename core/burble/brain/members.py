@@ -28,6 +28,7 @@ class Members(Facet):
         """End an opt-out, and agree to be learned here if this room asks for that."""
         async with self._database.write() as connection:
             await people.change(connection, user, EVERYWHERE, opted_out=False)
+            await people.forgotten_by(connection, user, self._now)
             await people.change(connection, user, self._room.id, opted_in=True)
             # Their earlier messages were passed over, so the history is worth reading again.
             await state.pop(connection, imports.history_cursor(self._room.id))
@@ -46,10 +47,10 @@ class Members(Facet):
             return await people.ignored(connection, self._room.id)
 
     async def holdings(self, user: str) -> Counter[str]:
-        """How many of a person's messages each room holds."""
+        """How many messages each room holds in a person's name."""
         held: Counter[str] = Counter()
         async for rows in messages.pages(self._database, messages.of_person(user)):
-            held.update(room for _, room, _, _ in rows)
+            held.update(room for _, room, *_ in rows)
         return held
 
     async def export(self, user: str, file: IO[bytes]) -> None:
@@ -62,6 +63,7 @@ class Members(Facet):
         async for rows in messages.pages(self._database, messages.of_person(user)):
             lines = [
                 {"room": room, "time": time and datetime.fromtimestamp(time, UTC), "text": text}
-                for _, room, time, text in rows
+                | {"uploaded": bool(uploaded)}
+                for _, room, time, text, uploaded in rows
             ]
             await asyncio.to_thread(file.write, encode(lines))

@@ -1,17 +1,21 @@
 """What all rooms share."""
 
+import asyncio
 import math
 import time
 from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import Literal, NamedTuple
 
 from burble.brain.models import Models
 from burble.config import Config
 from burble.conversation import Conversation
-from burble.records import Record
+from burble.records import Record, Skip
+from burble.screening import screen
 from burble.storage import gate
+from burble.storage.admission import Intake
 from burble.storage.batching import Batcher
 from burble.storage.database import Database
 from burble.storage.rooms import Room
@@ -44,8 +48,8 @@ class Services:
     def now(self) -> int:
         return int(self.clock())
 
-    def intake(self) -> gate.Intake:
-        return gate.Intake(self.config.room_quota, self.now())
+    def intake(self, source: Literal["live", "history", "file"]) -> Intake:
+        return Intake(self.config, self.now(), source)
 
     def rows_per_import_step(self) -> int:
         """Live talk waits for each of an import's transactions, so they shrink while it goes on."""
@@ -66,16 +70,36 @@ class Services:
         return talk
 
     async def _admit_live(self, entries: list[tuple[int, Record]]) -> Sequence[str | None]:
-        intake = self.intake()
-        intake.live, self._last_live = True, time.monotonic()
-        async with self.database.write() as connection:
-            return await gate.admit(connection, entries, intake)
+        self._last_live = time.monotonic()
+        screened = await asyncio.to_thread(screen, [record for _, record in entries])
+        passed = [
+            entry for entry, item in zip(entries, screened, strict=True) if isinstance(item, Record)
+        ]
+        reasons: list[str | None] = []
+        if passed:
+            async with self.database.write(durable=False) as connection:
+                reasons = await gate.admit(connection, passed, self.intake("live"))
+        reason_of_next = iter(reasons)
+        return [i.reason if isinstance(i, Skip) else next(reason_of_next) for i in screened]
+
+
+class Asker(NamedTuple):
+    """The person whose message or command is being handled."""
+
+    user: str
+    time: int
 
 
 class Facet:
     """One side of a room's brain."""
 
-    def __init__(self, services: Services, room: Room) -> None:
+    def __init__(self, services: Services, room: Room, asker: Asker | None = None) -> None:
         self._services = services
         self._database = services.database
         self._room = room
+        self._asker = asker
+
+    @property
+    def _now(self) -> int:
+        """By the platform's clock where possible, which is the one that dates messages."""
+        return self._asker.time if self._asker else self._services.now()

@@ -8,14 +8,16 @@ from typing import TypeVar
 
 import numpy as np
 
+from burble.brain.members import Members
 from burble.brain.services import Facet
 from burble.brain.training import speaking_pool
 from burble.errors import UserError
+from burble.identities import full_name
 from burble.markov.model import Layout, Model
 from burble.markov.speaker import Speaker, Utterance
 from burble.records import Record
 from burble.screening import LONGEST_MESSAGE
-from burble.storage import messages, rooms
+from burble.storage import messages, replies, rooms
 from burble.storage.rooms import Room
 from burble.text.cleaning import clean
 from burble.text.tokens import terms_of
@@ -37,10 +39,10 @@ class Provenance:
 class Speech(Facet):
     async def sentences(self, count: int = 1, topic: str = "") -> list[Utterance]:
         """New sentences. Fewer than asked for, or none, if the room knows too little."""
-        topic = as_prompt(topic)
 
         def speak(speaker: Speaker) -> list[Utterance]:
-            return list(islice(iter(lambda: speaker.speak(topic), None), count))
+            subject = as_prompt(topic)
+            return list(islice(iter(lambda: speaker.speak(subject), None), count))
 
         return await self._with_speaker(speak)
 
@@ -48,18 +50,18 @@ class Speech(Facet):
         self, prompt: str, earlier: Sequence[str] = (), recent: Sequence[int] = ()
     ) -> Utterance | None:
         return await self._with_speaker(
-            lambda speaker: speaker.reply(as_prompt(prompt), earlier, recent)
+            lambda speaker: speaker.reply(as_prompt(prompt), [*map(as_prompt, earlier)], recent)
         )
 
     async def mimic(self, user: str) -> Utterance | None:
-        """A sentence from one person's messages in this room. The caller checks their consent."""
+        """A sentence in one person's voice, for themselves or if they allow it."""
+        is_own = self._asker is not None and self._asker.user == full_name(user)
+        if not (is_own or (await Members(self._services, self._room).standing(user)).allows_mimic):
+            return None
         room, _ = await self._current()
         style = "chat" if room.settings.style == "parrot" else room.settings.style
         settings = room.settings.changed({"style": style})
-        voice = Model(Layout.of(settings))
-        theirs = messages.model_rows(0).where(messages.by_author(user))
-        async for rows in messages.pages(self._database, theirs, room_id=room.id):
-            await asyncio.to_thread(voice.add, rows)
+        voice = await self._services.models.voice(room, Layout.of(settings), user)
 
         def speak(whole: Model) -> Utterance | None:
             def forbidden(text: str) -> bool:
@@ -74,7 +76,7 @@ class Speech(Facet):
     async def trace(self, reply_id: str | None = None) -> Provenance:
         """The origin of a reply, by default the latest."""
         async with self._database.read() as connection:
-            reply = await messages.reply(connection, self._room.id, reply_id)
+            reply = await replies.find(connection, self._room.id, reply_id)
             if reply is None:
                 raise UserError(
                     "I have no record of that reply."
@@ -85,7 +87,12 @@ class Speech(Facet):
                 connection, messages.also_in_room(self._room.id), messages.with_ids(reply.sources)
             )
         elsewhere = len(reply.sources) - len(own)
-        return Provenance(reply.key, reply.text, [*own.values()], elsewhere, [reply.id, *own])
+        text = reply.text
+        for record in own.values():  # it may have been stored under weaker filters
+            record.text = await asyncio.to_thread(clean, record.text) or "…"
+        if reply.id <= self._room.old_filters_until:
+            text = await asyncio.to_thread(clean, text) or "…"
+        return Provenance(reply.key, text, [*own.values()], elsewhere, [reply.id, *own])
 
     async def _with_speaker(self, work: Callable[[Speaker], T]) -> T:
         room, pool = await self._current()

@@ -1,5 +1,6 @@
 """A room in numbers. It ranks words, never people."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -9,6 +10,7 @@ from burble.brain.services import Services
 from burble.markov.arrays import distinct
 from burble.markov.model import Layout, Model
 from burble.markov.themes import themes
+from burble.quotas import Quota
 from burble.records import counted
 from burble.storage import messages
 from burble.storage.rooms import Room
@@ -28,6 +30,7 @@ class Stats:
     vocabulary: int
     authors: int
     quota: int
+    filled: float  # the share of the quota that is used, in messages or in bytes
     first_day: date | None
     last_day: date | None
     days_per_period: int
@@ -48,8 +51,8 @@ class Stats:
             lines.append(f"{self.first_day} {bars} {self.last_day}")
         if self.themes:
             lines.append(f"Talks about: {', '.join(self.themes)}")
-        if self.messages >= 0.9 * self.quota:
-            lines.append(f"Learning stops at {self.quota:,} messages.")
+        if self.filled >= 0.9:
+            lines.append(f"The room's quota, at which learning stops, is {self.filled:.0%} used.")
         return "\n".join(lines)
 
 
@@ -58,6 +61,8 @@ async def gather(services: Services, room: Room) -> Stats:
         authors = await messages.authors(connection, room.id)
         daily = await messages.daily_counts(connection, room.id)
     tokens, vocabulary, words = await services.models.use([room], Layout.of(room.settings), _words)
+    quota = Quota.of(services.config, direct=room.partner is not None)
+    blocked = await asyncio.to_thread(lambda: room.blocked)
     names = {bare_word(name) for author in authors for name in author if name}
     first, last = min(daily, default=0), max(daily, default=0)
     period = (last - first) // _PERIODS + 1
@@ -70,12 +75,13 @@ async def gather(services: Services, room: Room) -> Stats:
         tokens,
         vocabulary,
         len(authors),
-        services.config.room_quota,
+        quota.messages,
+        max(room.size / quota.messages, room.text_bytes / quota.text_bytes),
         _EPOCH + timedelta(first) if daily else None,
         _EPOCH + timedelta(last) if daily else None,
         period,
         activity,
-        [word for word in words if word not in names and not room.blocked.found_in(word)][:_THEMES],
+        [word for word in words if word not in names and not blocked.found_in(word)][:_THEMES],
     )
 
 

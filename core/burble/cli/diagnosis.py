@@ -38,6 +38,8 @@ async def examine() -> AsyncIterator[Finding]:
             for adapter in adapters:
                 for finding in await check(adapter, bot):
                     yield finding
+    except ConfigError as error:
+        yield Finding(str(error), "Correct it in burble.toml, .env or the environment.")
     except BurbleError as error:
         yield Finding(str(error), "Check database_url and data_dir, the server, and the disk.")
 

@@ -119,7 +119,6 @@ async def forget(
     yes: bool,
 ) -> None:
     """Erase messages from a room."""
-    from burble.records import counted
 
     if sum(choice is not None for choice in (user, phrase, import_id)) + everything != 1:
         raise click.UsageError("Give one of --user, --phrase, --import and --all.")
@@ -132,8 +131,9 @@ async def forget(
             erasure = await brain.forget.an_import(import_id)
         else:
             erasure = await brain.forget.everything()
-        confirm(f"Erase {erasure} from {room}?", yes or not erasure.count)
-        click.echo(f"Erased {counted(await erasure.run(), 'message')} from {room}.")
+        confirm(f"Erase {erasure} from {room}?", yes or not erasure)
+        await erasure.run()
+        click.echo(f"Erased {erasure} from {room}.")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Everything that is derived from a room's messages, kept current as they come and go."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,8 +15,11 @@ from burble.text.tokens import TURN, split_characters, split_words
 
 PARROT_CONTEXT = 6
 PARROT_TURNS = PARROT_CONTEXT // 2  # the shortest turn is a character and a marker
+_TURN_ENDING = 400  # code points that hold the context, even if it is all custom emoji
 _SMALL_LEVEL = 200  # messages that take next to no time to sort again
 _LEVEL_RATIO = 12
+_STEP = 1 << 18  # characters
+_PEAK_PER_TOKEN = 44  # bytes, measured on text in which nothing repeats
 _OVERHEAD = 12_000  # bytes of Python objects in an empty model
 
 
@@ -39,11 +42,21 @@ class Layout(NamedTuple):
 Row = Sequence[int | str | None]
 
 
+def steps(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
+    """Runs of rows whose text is little enough to be held as a list of tokens."""
+    first, size = 0, 0
+    for number, row in enumerate(rows, 1):
+        size += len(str(row[1]))
+        if size >= _STEP or number == len(rows):
+            yield rows[first:number]
+            first, size = number, 0
+
+
 def parrot_context(turns: Sequence[str]) -> list[str]:
     """The last characters of a conversation, with a marker after each turn."""
     stream = [TURN] * PARROT_CONTEXT
     for turn in turns[-PARROT_TURNS:]:
-        stream += [*split_characters(turn), TURN]
+        stream += [*split_characters(turn[-_TURN_ENDING:]), TURN]
     return stream[-PARROT_CONTEXT:]
 
 
@@ -66,8 +79,10 @@ class Model:
         self._indexed = 0
 
     def add(self, rows: Sequence[Row]) -> None:
-        if not rows:
-            return
+        for step in steps(rows):
+            self._add(step)
+
+    def _add(self, rows: Sequence[Row]) -> None:
         ids, texts, parents, *_ = zip(*rows, strict=False)
         self.ids.extend(ids)
         self._parents.extend([parent or 0 for parent in parents])
@@ -116,6 +131,13 @@ class Model:
         parts: list[Any] = [*self._corpora().values(), self._topics, *self.quotes.tables]
         parts += [self.ids.values, self._parents.values, *(i.pairs for i in self.chain.indexes)]
         return _OVERHEAD + sum(part.nbytes for part in parts)
+
+    @property
+    def peak_nbytes(self) -> int:
+        """The most that it takes while it is indexed."""
+        corpora = self._corpora().values()
+        tokens = sum(len(corpus.tokens.values) for corpus in corpora)
+        return _PEAK_PER_TOKEN * tokens + sum(corpus.vocabulary.nbytes for corpus in corpora)
 
     def dump(self) -> dict[str, Array]:
         """What is slow to derive, from a model that was indexed once and has forgotten nothing."""

@@ -5,6 +5,7 @@ words or about 12 such characters, and a run of 13 words or about 26 characters.
 """
 
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -16,7 +17,7 @@ _WHOLE_MESSAGE = 12
 _RUN = 26
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _INVERSE = pow(_BASE, -1, 1 << 64)
-_CHUNK = 8192  # messages fingerprinted at a time, to bound the temporaries
+_CHUNK = 1 << 17  # tokens fingerprinted at a time, to bound the temporaries
 
 
 class Quotes:
@@ -26,9 +27,11 @@ class Quotes:
 
     def reindex(self, level: int, first: int) -> None:
         """Replace the tables from `level` on with one over the messages from `first` on."""
-        starts = self._corpus.starts.values
-        chunks = (starts[n : n + _CHUNK + 1] for n in range(first, len(starts) - 1, _CHUNK))
-        self.tables[level:] = [distinct(np.concatenate([*map(self._quotable, chunks)]))]
+        starts = self._corpus.starts.values[first:]
+        cuts = starts.searchsorted(np.arange(starts[0], starts[-1], _CHUNK, dtype=np.uint32))
+        chunks = (starts[low : high + 1] for low, high in pairwise([*cuts, len(starts) - 1]))
+        prints = [self._quotable(chunk) for chunk in chunks if len(chunk) > 1]
+        self.tables[level:] = [distinct(np.concatenate(prints))]
 
     def found_in(self, terms: Array) -> bool:
         """Whether any stretch of these terms is something that may not be repeated."""

@@ -118,20 +118,25 @@ class Speaker:
     def _first_fit(
         self, paths: Iterable[list[int]], prompt: str, avoid: Collection[int]
     ) -> Utterance | None:
-        model, asked = self._model, set(terms_of(prompt))
-        in_words = self._settings.unit == "word"
+        asked = set(terms_of(prompt))
         for path in paths:
-            text = self._text(path)
-            if in_words and text.isascii():
-                terms = model.words.terms_at(np.array(path))
-            else:  # joining may have merged tokens into other words
-                terms = np.array(terms_of(text), np.uint32)
-            if (asked and asked.issuperset(terms.tolist())) or model.quotes.found_in(terms):
+            spliced = self._text(path)
+            if len(spliced) > LONGEST_SENTENCE:
                 continue
-            text = balance(text.lower() if self._settings.case == "lower" else text)
+            terms = self._terms(path, spliced)
+            if (asked and asked.issuperset(terms.tolist())) or self._model.quotes.found_in(terms):
+                continue
+            text = balance(spliced.lower() if self._settings.case == "lower" else spliced)
+            if text != spliced and self._model.quotes.found_in(np.array(terms_of(text), np.uint32)):
+                continue  # closing its brackets made it a quote
             if fingerprint(text) not in avoid and self._may_say(text, LONGEST_SENTENCE):
-                return Utterance(text, model.sources(path))
+                return Utterance(text, self._model.sources(path))
         return None
+
+    def _terms(self, path: list[int], text: str) -> Array:
+        if self._settings.unit == "word" and text.isascii():
+            return self._model.words.terms_at(np.array(path))
+        return np.array(terms_of(text), np.uint32)  # joining may have merged tokens
 
     def _parrot(self, turns: Sequence[str]) -> Utterance | None:
         for _ in range(_TRIES):

@@ -30,8 +30,8 @@ def _read_exporter_json(source: Source) -> Iterator[Record | Skip]:
             return Skip("from bots")
         return Record(
             json_stream.string(message["content"]),
-            str(message["id"]),
-            f"discord:{author['id']}",
+            tables.label(message["id"]),
+            tables.label(f"discord:{author['id']}"),
             tables.label(author.get("name")),
             times.parse(message["timestamp"]),
             tables.label((message.get("reference") or {}).get("messageId")),

@@ -24,8 +24,10 @@ class Identifier:
 
     def complete(self, records: list[Record]) -> None:
         for record in records:
-            if record.author and ("@" in record.author or record.author[0] == "+"):
+            if record.author and ("@" in record.author or not record.author[0].isalpha()):
                 record.author = discreet(record.author)
+            if record.name:
+                record.name = discreet(record.name)
         if anonymous := [record for record in records if not record.id]:
             self._name(anonymous)
         if self._link_turns:

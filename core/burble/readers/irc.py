@@ -7,7 +7,7 @@ from contextlib import suppress
 from burble.readers.source import Reader, Source
 from burble.readers.times import Times
 from burble.records import Record, Skip
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 _DAY = r"\d{4}-\d\d-\d\d[ T]|\w{3} [ \d]?\d "
 _CLOCK = rf"(?:{_DAY})?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|\+[\d:]+)?"

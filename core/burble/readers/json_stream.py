@@ -52,7 +52,7 @@ def items(source: Source, path: str) -> Iterator[Any]:
 
 
 def items_of(text: IO[str], path: str, start: str = "") -> Iterator[Any]:
-    feed, count = _Feed(text, start, path.count(".") + 1), 0
+    feed, count = _Feed(text, start, path.count(".") + 1 if path else 0), 0
     try:
         for item in ijson.items(feed, path, buf_size=_CHUNK):
             count += 1

@@ -12,7 +12,7 @@ from burble.errors import FileError, SettingError
 from burble.readers import json_stream
 from burble.readers.source import Reader, ReadOptions, Source
 from burble.readers.tables import Columns, has_text_column
-from burble.readers.times import fault_of
+from burble.readers.times import fault_of, seconds_of
 from burble.readers.unpacking import File, Unpacked, explained
 from burble.records import Record, Skip
 from burble.saves import VERSION, Header, Line
@@ -91,18 +91,17 @@ def _saved_lines(source: Source) -> Iterator[Line]:
 def _read_save(source: Source) -> Iterator[Record]:
     for _ in _saved_lines(source):  # a damaged save must change nothing, so check it all first
         pass
-    above, bot_turns = None, []
+    above, has_turns = None, False
     for line in _saved_lines(source):
         previous = above if line.previous is msgspec.UNSET else line.previous
-        if turn := line.after:
-            previous = turn.id
-            bot_turns.append(
-                Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
-            )
-        time = max(0, int(line.time.timestamp())) if line.time else None
+        if line.after:
+            previous, has_turns = line.after.id, True
+        time = max(0, seconds_of(line.time)) if line.time else None
         yield Record(line.text, line.id, line.author, line.name, time, line.reply_to, previous)
         above = line.id
-    yield from bot_turns  # last, so that their sources are there
+    for line in _saved_lines(source) if has_turns else ():  # last, so that their sources are there
+        if turn := line.after:
+            yield Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
 
 
 json_lines = Reader("JSON Lines", _is_json_lines, _read_json_lines, rank=10)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from burble.errors import FileError
 from burble.readers.source import LONGEST_LINE, Reader, Source
 from burble.records import Record, Skip
+from burble.text.hidden import conceal_in_lines
 from burble.text.prose import PARAGRAPH_LINE, is_prose, sentences
 from burble.text.tokens import is_unspaced
 
 _BOOK_START = re.compile(
-    r"^\s*(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT)",
+    r"^[ \t]*+(?:\*{3} ?START OF TH(?:E|IS) PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT)",
     re.IGNORECASE | re.MULTILINE,
 ).search
 _BOOK_END = re.compile(
@@ -35,7 +37,16 @@ def _text_lines(source: Source) -> Iterator[str | Skip]:
             "this looks like a chat log in an unknown layout, whose times and names would be "
             "learned too; to learn it anyway, set the format option to lines"
         )
-    return (line for _, line in source.lines())
+    too_long: list[Skip] = []
+
+    def readable_lines() -> Iterator[str]:
+        for _, line in source.lines():
+            if isinstance(line, Skip):
+                too_long.append(line)
+            else:
+                yield line
+
+    return chain(conceal_in_lines(readable_lines()), too_long)
 
 
 def _body(source: Source) -> Iterator[str | Skip]:

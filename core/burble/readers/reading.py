@@ -3,8 +3,10 @@
 import codecs
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
+from hashlib import file_digest, sha256
 from importlib.metadata import entry_points
 from itertools import islice
 from pathlib import Path
@@ -12,12 +14,13 @@ from pathlib import Path
 from burble.errors import FileError
 from burble.readers.identity import Identifier
 from burble.readers.source import Reader, ReadOptions, Source
-from burble.readers.unpacking import File, Unpacked, explained
+from burble.readers.unpacking import File, Unpacked, explained, packed_files
 from burble.records import Record, Report, Skip
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 BATCH = 5000
 _BATCH_TEXT = 4 << 20  # characters, so that long lines make short batches
+_SOURCE_SIZE = 100
 _CHATS_LISTED = 40
 log = logging.getLogger(__name__)
 
@@ -32,6 +35,17 @@ def readers() -> dict[str, Reader]:
         except Exception:
             log.exception("Skipped the reader %s, which failed to load", entry.name)
     return dict(sorted(found.items(), key=lambda item: item[1].rank))
+
+
+def fingerprint(files: Sequence[Path | File], options: ReadOptions) -> str:
+    """The same for the same content read in the same way, whatever the files are called."""
+    digest = sha256(repr(replace(options, unpacked_limit=0)).encode())
+    for given in files:
+        with suppress(OSError):  # which reading will report
+            for _, opener, _ in packed_files(given):
+                with opener() as stream:
+                    digest.update(file_digest(stream, sha256).digest())  # type: ignore[call-overload]
+    return digest.hexdigest()[:32]
 
 
 def read_batches(
@@ -122,7 +136,9 @@ def _batches(source: Source, reader: Reader, report: Report) -> Iterator[list[Re
                     _count(item, source, report)
                     continue
                 batch.append(item)
-                if (size := size + len(item.text)) > _BATCH_TEXT:
+                if (
+                    size := size + len(item.text) + _SOURCE_SIZE * len(item.sources or ())
+                ) > _BATCH_TEXT:
                     break
         except Exception as error:  # what came before the damage is still learned
             failure = error

@@ -13,9 +13,9 @@ from typing import Any
 
 from burble.errors import FileError
 from burble.readers import json_stream
-from burble.readers.source import Reader, Source
+from burble.readers.source import LONGEST_LINE, Reader, Source
 from burble.readers.times import Times, fault_of
-from burble.records import Record, Skip
+from burble.records import LONGEST_LABEL, Record, Skip
 
 # For the text, id, author, time, reply_to and a separate day: their names, best first.
 _NAMES = (
@@ -27,6 +27,7 @@ _NAMES = (
     ("date", "day"),
 )
 _TIME_OF_DAY = re.compile(r"\s*\d\d?:\d\d(?::\d\d)?\s*(?:[ap]\.?m\.?)?\s*", re.I).fullmatch
+MOST_COLUMNS = 40_000
 _LINES_PER_ROW = 5000
 _TITLE_ROWS = 30
 _ABSENT = "\0"
@@ -58,9 +59,11 @@ class Columns:
         return Record(text, label(id_), label(author), None, time, label(reply_to))
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)
 def find_columns(names: tuple[str, ...], text_column: str | None) -> tuple[str, ...]:
     """The name of each column in _NAMES, where there is one."""
+    if len(names) > MOST_COLUMNS:
+        raise FileError(f"a record has more than {MOST_COLUMNS:,} columns or keys")
     plain = {plain_name(name): name for name in reversed(names)}
     wanted = [(plain_name(text_column),) if text_column else _NAMES[0], *_NAMES[1:]]
     return tuple(next((plain[n] for n in choices if n in plain), _ABSENT) for choices in wanted)
@@ -82,9 +85,9 @@ def _has_time_column(row: dict[str, Any]) -> bool:
 
 
 def label(value: object) -> str | None:
-    """An id or an author as text."""
+    """An id or an author as text. One that is too long to be used is cut, to just as unusable."""
     if type(value) is str:
-        return value.strip() or None
+        return value.strip()[: LONGEST_LABEL + 1] or None
     if value is None:
         return None
     if isinstance(value, dict):
@@ -125,16 +128,20 @@ class Sheet:
         taken: list[tuple[int, str | Skip]] = []
         again: deque[tuple[int, str | Skip]] = deque()
 
-        retried_to = -1
+        retried_to, size = -1, 0
 
         def next_line() -> str:
+            nonlocal size
             taken.append(again.popleft() if again else next(lines))
             if isinstance(line := taken[-1][1], Skip) or len(taken) > _LINES_PER_ROW:
+                raise csv.Error
+            if (size := size + len(line)) > LONGEST_LINE:
                 raise csv.Error
             return line + "\n"
 
         while True:
             taken.clear()
+            size = 0
             try:
                 row = next(csv.reader(iter(next_line, None), delimiter=self.delimiter, strict=True))
                 if self.delimiter == "\t" and len(taken) > 1 and "\t" in "".join(row):

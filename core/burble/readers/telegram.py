@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
+from burble.errors import FileError
 from burble.readers import json_stream
 from burble.readers.source import Reader, Source
 from burble.readers.tables import label
 from burble.readers.times import Times
 from burble.records import Record, Skip
+from burble.text.hidden import PLACEHOLDER
 
 # Entities that are not speech, marked so that cleaning removes them like any others.
 _HIDDEN = {"spoiler", "pre", "phone", "email", "bank_card"}
+_MOST_CHATS = 100_000
 _SIGNS = {"from", "from_id", "date_unixtime", "actor", "text_entities"}
 
 
@@ -31,8 +34,10 @@ def _chats(source: Source) -> list[dict[str, Any]]:
     for path, event, value in json_stream.events(source):
         if path == "chats.list.item" and event == "start_map":
             chats.append({"name": None, "id": None, "size": 0})
+            if len(chats) > _MOST_CHATS:
+                raise FileError(f"it holds more than {_MOST_CHATS:,} chats")
         elif chats and path in ("chats.list.item.name", "chats.list.item.id"):
-            chats[-1][path.rpartition(".")[2]] = value
+            chats[-1][path.rpartition(".")[2]] = label(value)
         elif chats and path == "chats.list.item.messages.item":
             chats[-1]["size"] += event not in ("map_key", "end_map", "end_array")
     return chats
@@ -90,7 +95,7 @@ def _convert(source: Source, chat: object, messages: Iterator[Any]) -> Iterator[
 def _spell(part: Any) -> str:
     if isinstance(part, str):
         return part
-    return "||…||" if part["type"] in _HIDDEN else json_stream.string(part["text"])
+    return PLACEHOLDER if part["type"] in _HIDDEN else json_stream.string(part["text"])
 
 
 telegram = Reader(

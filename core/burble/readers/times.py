@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from burble.errors import FileError
 from burble.readers.source import Source
+from burble.records import LATEST_TIME
 
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})(?!\d)\.?,? *").match
 _CLOCK = re.compile(
@@ -17,7 +18,7 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?").fullmatch
 _SCALARS = (str, int, float, Decimal)
 _SPREADSHEET_DAYS = range(20_000, 80_000)  # since 1899-12-30: the years 1954 to 2119
 _SPREADSHEET_EPOCH = 25_569
-_LATEST = 253_402_300_799  # the end of the year 9999
+_LONGEST_TIME = 100  # characters
 
 
 class _NotATimeError(ValueError):
@@ -27,6 +28,10 @@ class _NotATimeError(ValueError):
 def fault_of(error: Exception) -> str:
     """Why a record that raised this is skipped."""
     return "with an unreadable time" if isinstance(error, _NotATimeError) else "malformed"
+
+
+def seconds_of(moment: datetime) -> int:
+    return int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
 
 
 class Times:
@@ -44,6 +49,8 @@ class Times:
         if not isinstance(value, _SCALARS):
             raise ValueError("not a time")
         try:
+            if len(str(value).strip()) > _LONGEST_TIME:
+                raise ValueError("too long")
             return self._from_text(str(value))
         except (ArithmeticError, ValueError) as error:
             raise _NotATimeError from error
@@ -57,8 +64,8 @@ class Times:
             moment = datetime.fromisoformat(text)
         except ValueError:
             moment = self._from_local_spelling(text)
-        seconds = int((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
-        if not 0 <= seconds <= _LATEST:
+        seconds = seconds_of(moment)
+        if not 0 <= seconds <= LATEST_TIME:
             raise ValueError("out of range")
         return seconds
 
@@ -109,7 +116,7 @@ def _from_number(number: float) -> int:
         return round((number - _SPREADSHEET_EPOCH) * 86400)
     while number > 1e11:  # milliseconds, microseconds or nanoseconds
         number /= 1000
-    return int(number)
+    return min(int(number), LATEST_TIME)
 
 
 def _parse_freely(text: str) -> datetime:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from burble.errors import FileError
 from burble.readers.source import ReadOptions, Source
-from burble.text.cleaning import printable
+from burble.text.printing import printable
 
 MOST_FILES = 200_000
+_MEMBER_MARK = b"PK\x01\x02"
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 
@@ -32,6 +33,19 @@ class File:
         return io.BufferedReader(_View(self.stream))
 
 
+def packed_files(given: Path | File) -> Iterator[tuple[str, Opener, int]]:
+    """The name, opener and size of a file, or of each one in a folder."""
+    if isinstance(given, File):
+        yield given.name, given.rewound, given.stream.seek(0, io.SEEK_END)
+    elif not given.is_dir():
+        yield given.name, _opener(given), given.stat().st_size
+    else:
+        for path in sorted(given.rglob("*")):
+            name = path.relative_to(given).as_posix()
+            if path.is_file() and not _is_clutter(name):
+                yield name, _opener(path), path.stat().st_size
+
+
 class Unpacked(ExitStack):
     """The sources in one file or folder, and how far into them reading has come."""
 
@@ -40,6 +54,8 @@ class Unpacked(ExitStack):
         self._options = options
         self._sources: dict[str, Source] = {}
         self._sizes: dict[str, int] = {}  # as unpacked, for the limit
+        self._total = 0  # of those
+        self._is_upload = False
         self.fraction = 0.0  # of the source that was opened last
 
     @property
@@ -47,15 +63,9 @@ class Unpacked(ExitStack):
         return list(self._sources.values())
 
     def add(self, given: Path | File) -> None:
-        if isinstance(given, File):
-            self._add_file(given.name, given.rewound, given.stream.seek(0, io.SEEK_END))
-        elif not given.is_dir():
-            self._add_file(given.name, _opener(given), given.stat().st_size)
-        else:
-            for path in sorted(given.rglob("*")):
-                name = path.relative_to(given).as_posix()
-                if path.is_file() and not _is_clutter(name):
-                    self._add_file(name, _opener(path), path.stat().st_size)
+        self._is_upload = isinstance(given, File)
+        for name, opener, size in packed_files(given):
+            self._add_file(name, opener, size)
 
     def _add_file(self, name: str, opener: Opener, size: int) -> None:
         try:
@@ -73,7 +83,14 @@ class Unpacked(ExitStack):
         with opener() as file:
             if file.read(4) not in (b"PK\x03\x04", b"PK\x05\x06"):
                 return None
+            # ZipFile lists every member as it opens, which in a hostile archive takes gigabytes.
+            chunks = iter(partial(file.read, 1 << 20), b"") if self._is_upload else ()
+            if sum(chunk.count(_MEMBER_MARK) for chunk in chunks) > MOST_FILES:
+                raise _too_many_files()
         archive = self.enter_context(ZipFile(self.enter_context(opener())))
+        methods = {member.compress_type for member in archive.infolist()}
+        if self._is_upload and methods - {ZIP_STORED, ZIP_DEFLATED}:  # these unpack without bound
+            raise FileError("it is not packed in ZIP's usual way; pack it again with Deflate")
         if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
             raise FileError("this is an office document or e-book; save it as text or CSV")
         if sum(member.file_size for member in archive.infolist()) > self._options.unpacked_limit:
@@ -82,7 +99,7 @@ class Unpacked(ExitStack):
 
     def _add_source(self, name: str, opener: Opener, size: int, archived: bool) -> None:
         if len(self._sources) == MOST_FILES:
-            raise FileError(f"it holds more than {MOST_FILES:,} files")
+            raise _too_many_files()
 
         def beside(relative: str) -> Source | None:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
@@ -97,14 +114,13 @@ class Unpacked(ExitStack):
         with opener() as raw:
             zipped = raw.read(2) == b"\x1f\x8b"
             raw.seek(0)
-            allowance = self._options.unpacked_limit - sum(self._sizes.values())
-            allowance += self._sizes.get(name, 0)
 
             def meter(position: int) -> None:
                 self.fraction = raw.tell() / max(size, 1)
                 if zipped:
+                    self._total += max(0, position - self._sizes.get(name, 0))
                     self._sizes[name] = max(position, self._sizes.get(name, 0))
-                    if position > allowance:
+                    if self._total > self._options.unpacked_limit:
                         raise self._too_large()
 
             stream = gzip.GzipFile(fileobj=raw, mode="rb") if zipped else raw
@@ -161,6 +177,10 @@ class _Metered(io.RawIOBase):
         self._position += len(data)
         self._meter(self._position)
         return len(data)
+
+
+def _too_many_files() -> FileError:
+    return FileError(f"it holds more than {MOST_FILES:,} files")
 
 
 def _opener(path: Path) -> Opener:

@@ -30,7 +30,7 @@ _PLACEHOLDER = re.compile(
 ).fullmatch
 # A line that names an attachment. Its caption, if any, follows.
 _ATTACHMENT = re.compile(r"\A(?:\S+\.\w{2,4} \([^()\n]+\)|.+ \(file attached\))(?:\n|$)")
-_EDITED = re.compile(rf"\s*{_MARK}?<This message was edited>$")
+_EDITED = re.compile(rf"{_MARK}?<This message was edited>$")
 
 
 def _recognises(source: Source) -> bool:
@@ -77,7 +77,10 @@ def _read(source: Source) -> Iterator[Record | Skip]:
         if not (spoken := _SPOKEN(rest)):
             yield Skip("system notices")
             continue
-        author, text = spoken[1].strip(f"{_MARK}\u202a\u202c\u202f~ "), _EDITED.sub("", spoken[2])
+        author, text = (
+            spoken[1].strip(f"{_MARK}\u202a\u202c\u202f~ "),
+            _EDITED.sub("", spoken[2]).rstrip(),
+        )
         text = _ATTACHMENT.sub("", text)
         if _MARK in text or _PLACEHOLDER(text.strip()):
             yield Skip("media and placeholders")

@@ -1,12 +1,13 @@
 """The whole installation as one ZIP: each table as JSON Lines, and the adapters' own files."""
 
 import asyncio
+import errno
 import json
 import shutil
 import sqlite3
-import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
+from io import SEEK_END
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,13 +18,15 @@ import msgspec
 from sqlalchemy import MetaData, Table, func, insert, literal, select, tuple_
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.errors import FileError, UserError
+from burble.errors import BurbleError, FileError, UserError
 from burble.files import replacing
 from burble.storage import migrating, schema
 from burble.storage.database import CHUNK, Database
 
 ADAPTER_FOLDER = "adapters"
 _MANIFEST = "burble-backup.json"
+_REVISION_TABLE = "alembic_version"
+_MEMBER_COUNT_OFFSET = -12  # in the record that ends a ZIP
 _CACHES = ("chains", "chain_rooms", "chain_parts")
 
 
@@ -42,39 +45,57 @@ async def write_backup(database: Database, data_dir: Path, path: Path) -> None:
 
 async def restore_backup(database: Database, data_dir: Path, path: Path) -> None:
     """Fill an empty installation, on either kind of database. All of it or nothing."""
-    with _opened(path) as archive:
-        revision = json.loads(archive.read(_MANIFEST))["revision"]
-        migrating.check_known(revision, str(path))
-        if damaged := archive.testzip():
-            raise BadZipFile(f"{damaged} fails its checksum")
+    with _explained(path):
+        revision = await asyncio.to_thread(_verified_revision, path)
+    migrating.check_known(revision, str(path))
+    with _explained(path), ZipFile(path) as archive, ExitStack() as on_failure:
         files = [name for name in archive.namelist() if name.startswith(f"{ADAPTER_FOLDER}/")]
         await migrating.use_write_ahead_log(database)
         async with database.write() as connection:
             await _clear_unused(connection, any((data_dir / name).exists() for name in files))
             await migrating.upgrade(connection, revision)
             for table in (await _reflect(connection)).sorted_tables:
-                if (name := f"tables/{table.name}.jsonl") in archive.namelist():
-                    with archive.open(name) as lines:
+                if table.name not in (*_CACHES, _REVISION_TABLE):
+                    with archive.open(f"tables/{table.name}.jsonl") as lines:
                         await _fill(connection, table, lines)
             await migrating.upgrade(connection, schema.REVISION)
-            await asyncio.to_thread(_extract_files, archive, files, data_dir)
+            await asyncio.to_thread(_extract_files, archive, files, data_dir, on_failure)
+        on_failure.pop_all()
 
 
-def _extract_files(archive: ZipFile, names: list[str], data_dir: Path) -> None:
+def _verified_revision(path: Path) -> str:
+    """Reads every byte. ZIP's checksums do not cover its directory, so that is counted."""
+    with path.open("rb") as file, ZipFile(file) as archive:
+        for member in archive.infolist():
+            with archive.open(member) as content:
+                while content.read(1 << 20):
+                    pass
+        file.seek(_MEMBER_COUNT_OFFSET, SEEK_END)
+        if int.from_bytes(file.read(2), "little") != len(archive.infolist()):
+            raise BadZipFile("its directory is incomplete")
+        return str(json.loads(archive.read(_MANIFEST))["revision"])
+
+
+def _extract_files(
+    archive: ZipFile, names: list[str], data_dir: Path, on_failure: ExitStack
+) -> None:
     for folder in (data_dir, data_dir / ADAPTER_FOLDER):
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for name in names:
-        Path(archive.extract(name, data_dir)).chmod(0o600)
+        extracted = Path(archive.extract(name, data_dir))
+        on_failure.callback(extracted.unlink)
+        extracted.chmod(0o600)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[ZipFile]:
+def _explained(path: Path) -> Iterator[None]:
     try:
-        with ZipFile(path) as archive:
-            yield archive
-    except OSError as error:
-        raise FileError(f"Cannot restore {path}: {error.strerror}.") from error
-    except (BadZipFile, KeyError, ValueError, zlib.error, EOFError) as error:
+        yield
+    except BurbleError:
+        raise
+    except Exception as error:  # zipfile and the decompressors raise a dozen kinds
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise FileError(f"Cannot restore {path}: {error.strerror}.") from error
         raise FileError(f"{path} is not a Burble backup, or is damaged.") from error
 
 
@@ -100,7 +121,7 @@ async def _fill(connection: AsyncConnection, table: Table, lines: IO[bytes]) -> 
 
 async def _reflect(connection: AsyncConnection) -> MetaData:
     """Burble's tables as the database has them, leaving any others alone."""
-    tables, ours = MetaData(), {*schema.metadata.tables, "alembic_version"}
+    tables, ours = MetaData(), {*schema.metadata.tables, _REVISION_TABLE}
     await connection.run_sync(tables.reflect, only=lambda name, _: name in ours)
     return tables
 

@@ -22,7 +22,7 @@ _BUILDING, _READY, _TAINTED = "building", "ready", "tainted"
 
 async def begin(database: Database, signature: str, room_ids: Collection[int]) -> int:
     """Register a chain before its messages are read, so that any later erasure taints it."""
-    async with database.write() as connection:
+    async with database.write(durable=False) as connection:
         await rooms.lock(connection, room_ids)
         older = chains.c.signature.startswith(signature.partition(" ")[0] + " ")
         await connection.execute(update(chains).where(older).values(state=_TAINTED))
@@ -40,7 +40,7 @@ async def store(
     untainted = (chains.c.id == chain_id) & (chains.c.state == _BUILDING)
     parts, number = _parts(arrays), 0
     while data := await asyncio.to_thread(next, parts, b""):
-        async with database.write() as connection:
+        async with database.write(durable=False) as connection:
             if not await connection.scalar(select(chains.c.id).where(untainted).with_for_update()):
                 return
             row = {"chain_id": chain_id, "number": number, "data": data}
@@ -48,7 +48,7 @@ async def store(
         number += 1
     shapes = [[name, values.dtype.str, len(values)] for name, values in arrays.items()]
     manifest = {"arrays": shapes, "notes": notes}
-    async with database.write() as connection:
+    async with database.write(durable=False) as connection:
         await connection.execute(
             update(chains).where(untainted).values(state=_READY, manifest=manifest)
         )
@@ -89,11 +89,11 @@ async def delete_tainted(database: Database) -> None:
             return
         doomed = await connection.execute(parts.where(chain_parts.c.chain_id.in_(chain_ids)))
     for chain_id, number in doomed:
-        async with database.write() as connection:
+        async with database.write(durable=False) as connection:
             await connection.execute(
                 delete(chain_parts).filter_by(chain_id=chain_id, number=number)
             )
-    async with database.write() as connection:
+    async with database.write(durable=False) as connection:
         await connection.execute(delete(chain_rooms).where(chain_rooms.c.chain_id.in_(chain_ids)))
         await connection.execute(delete(chains).where(chains.c.id.in_(chain_ids)))
 

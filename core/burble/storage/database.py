@@ -20,6 +20,10 @@ _PATIENCE = 120  # seconds to wait for another writer
 _DRIVERS = {"sqlite": "sqlite+aiosqlite"} | dict.fromkeys(
     ("postgresql", "postgres"), "postgresql+asyncpg"
 )
+_WAIT_FOR_DISK = (
+    "SELECT set_config('synchronous_commit', 'on', true) "
+    "WHERE current_setting('synchronous_commit') = 'off'"
+)
 T = TypeVar("T")
 
 
@@ -57,11 +61,17 @@ class Database:
                 await asyncio.shield(connection.close())
 
     @asynccontextmanager
-    async def write(self) -> AsyncIterator[AsyncConnection]:
-        """A transaction. Keep it short: on SQLite, every other writer waits for it."""
+    async def write(self, durable: bool = True) -> AsyncIterator[AsyncConnection]:
+        """A transaction. Keep it short: on SQLite, every other writer waits for it.
+
+        One that is not `durable` survives a crash, but does not wait for the disk.
+        """
         with self._explained():
             connection = await self._connect(self._writer)
             try:
+                connection.info["durable"] = durable
+                if durable and not self.is_sqlite:
+                    await connection.exec_driver_sql(_WAIT_FOR_DISK)
                 yield connection
                 await connection.commit()
             finally:
@@ -200,7 +210,7 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     cursor = connection.cursor()
     for pragma in (
         f"busy_timeout = {_PATIENCE * 1000}",
-        "synchronous = NORMAL",
+        "fullfsync = ON",
         "secure_delete = ON",
     ):
         cursor.execute(f"PRAGMA {pragma}")
@@ -208,5 +218,9 @@ def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 
 def _take_write_lock(connection: Connection) -> None:
+    level = "FULL" if connection.info["durable"] else "NORMAL"
+    if connection.info.get("synchronous") != level:
+        connection.exec_driver_sql(f"PRAGMA synchronous = {level}")
+        connection.info["synchronous"] = level
     # A deferred transaction that starts by reading fails at once if another process then writes.
     connection.exec_driver_sql("BEGIN IMMEDIATE")

@@ -1,86 +1,182 @@
 """The one way into the messages table, for live talk, histories and files alike."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
-from sqlalchemy import Integer, bindparam, func, select
+from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.records import Record, is_namesake, is_row_number, qualified_id
-from burble.settings import RoomSettings
-from burble.storage import people, rooms, tombstones
-from burble.storage.messages import RECORD_COLUMNS, ids_of
-from burble.storage.people import Standing
+from burble.storage import imports, people, rooms, tombstones
+from burble.storage.admission import (
+    FULL,
+    WITHHELD,
+    Intake,
+    objection_to_author,
+    predates_forgetting,
+)
+from burble.storage.messages import RECORD_COLUMNS
 from burble.storage.rooms import Room
-from burble.storage.schema import messages, reply_sources
-from burble.storage.sql import among, insert_columns, upsert
+from burble.storage.schema import messages
+from burble.storage.sql import among, insert_columns
 
-FULL = "over the room's quota"
 KNOWN = "already known"
-Known = dict[tuple[int, str | None], Record]  # by room and id
+Entry = tuple[int, Record]  # with its room
+Key = tuple[int, str | None]  # a room, and a message's id in it
 _m = messages.c
-_BY_KEY = select(_m.room_id, _m.text, _m.key, _m.author, _m.name, _m.time).where(
-    among(_m.key, "keys")
-)
+_BY_KEY = select(
+    _m.id, _m.import_id, _m.room_id, _m.text, _m.key, _m.author, _m.name, _m.time
+).where(among(_m.key, "keys"))
 _BY_KEY_IN_ROOM = _BY_KEY.where(_m.room_id == bindparam("room_id"))
-_COUNT_LIVING = select(func.count()).where(among(_m.id, "ids"), _m.text.is_not(None))
-_LOCK_ORIGINS = rooms.locking(
-    select(_m.room_id).where(among(_m.id, "ids")).union(select(bindparam("room_id", type_=Integer)))
-)
 
 
-@dataclass
-class Intake:
-    """The terms on which records come in. They have been through `screen` already."""
-
-    quota: int
-    now: int
-    live: bool = False  # only live talk needs the room to be listening
-    import_id: int | None = None
-    dry_run: bool = False
-    renamed: dict[str | None, str] = field(default_factory=dict)  # namesakes' new ids
+class _Stored(NamedTuple):
+    records: dict[Key, Record]
+    imported: dict[Key, tuple[int, int]]  # of those that an import brought: row and import
 
 
 async def admit(
-    connection: AsyncConnection, entries: Sequence[tuple[int, Record]], intake: Intake
+    connection: AsyncConnection, entries: Sequence[Entry], intake: Intake
 ) -> list[str | None]:
     """Store what may be learned. For each room and record, returns why not, or None."""
     locked = await rooms.lock(connection, {room_id for room_id, _ in entries})
-    standings = await people.standings(connection, {record.author for _, record in entries})
-    known = await _known(connection, entries, locked)
-    erased = await tombstones.barred(
-        connection, [(r, qualified_id(record)) for r, record in entries if locked[r].erasures]
-    )
-    space = {room.id: intake.quota - room.size for room in locked.values()}
-    settings = {room.id: room.settings for room in locked.values()}
-    reasons, accepted = [], []
-    for entry in entries:
+    reasons = await _objections(connection, entries, locked, intake)
+    stored = await _stored(connection, entries, locked)
+    known, held, accepted = stored.records, [], []
+    rows_left = {room.id: intake.quota(room).messages - room.size for room in locked.values()}
+    bytes_left = {r.id: intake.quota(r).text_bytes - r.text_bytes for r in locked.values()}
+    added: Counter[int] = Counter()
+    for number, entry in enumerate(entries):
+        if reasons[number]:
+            continue
         room_id, record = entry
-        reason = None
-        if erased and (room_id, qualified_id(record)) in erased:
-            reason = "erased before"
-        elif (room_id, record.id) in known or locked[room_id].erasures:
-            reason = _repetition(locked[room_id], record, known, intake)
-        standing = standings.of(record.author, room_id)
-        reason = reason or _objection(settings[room_id], record, standing, intake)
-        if not reason and space[room_id] <= 0:
-            reason = FULL
-        if not reason:
-            known[room_id, record.id] = record
-            space[room_id] -= 1
-            accepted.append(entry)
-        reasons.append(reason)
-    if accepted and not intake.dry_run:
-        await _store(connection, accepted, intake)
+        if (room_id, record.id) in known or locked[room_id].erasures:
+            reasons[number] = _repetition(locked[room_id], record, known, intake)
+            if reasons[number] == KNOWN:
+                held += _new_holding(stored, entry, intake)
+            if reasons[number]:
+                continue
+        if rows_left[room_id] <= 0 or added[room_id] >= bytes_left[room_id]:
+            reasons[number] = FULL
+            continue
+        known[room_id, record.id] = record
+        rows_left[room_id] -= 1
+        added[room_id] += len(record.text.encode())
+        accepted.append(entry)
+    if not intake.dry_run:
+        await imports.hold(connection, held)
+        await _store(connection, accepted, added, intake)
     return reasons
 
 
+async def _objections(
+    connection: AsyncConnection, entries: Sequence[Entry], locked: dict[int, Room], intake: Intake
+) -> list[str | None]:
+    """What speaks against each record, whether or not it is known."""
+    for _, record in entries:
+        intake.drop_future_time(record)
+    speakers = {(room_id, record.author) for room_id, record in entries}
+    standings = await people.standings(connection, {author for _, author in speakers})
+    if intake.source == "live":
+        await standings.mend_clock(connection, [record for _, record in entries], intake.now)
+    standing_of = {(room_id, author): standings.of(author, room_id) for room_id, author in speakers}
+    against = {
+        (room_id, author): objection_to_author(locked[room_id], author, standing, intake)
+        for (room_id, author), standing in standing_of.items()
+    }
+    oldest = {
+        room.id: intake.now - retention
+        for room in locked.values()
+        if (retention := room.settings.retention)
+    }
+    blocked = await _with_blocked_phrases(entries, locked)
+    changed = [entry for entry in entries if locked[entry[0]].erasures]
+    erased = await tombstones.barred(connection, [(r, qualified_id(said)) for r, said in changed])
+    outdated = await tombstones.outdated(connection, changed)
+
+    def objection(number: int, room_id: int, record: Record) -> str | None:
+        if number in blocked:
+            return "with a blocked phrase"
+        if room_id in oldest and record.time is not None and record.time < oldest[room_id]:
+            return "older than the room keeps"
+        if reason := against[room_id, record.author]:
+            return reason
+        if predates_forgetting(record, standing_of[room_id, record.author]):
+            return WITHHELD
+        if erased and (room_id, qualified_id(record)) in erased:
+            return "erased before"
+        return "edited since" if outdated and (room_id, record.id) in outdated else None
+
+    return [objection(number, *entry) for number, entry in enumerate(entries)]
+
+
+async def _with_blocked_phrases(entries: Sequence[Entry], locked: dict[int, Room]) -> set[int]:
+    """Checked here, under the room's lock, so that a running import heeds a new phrase."""
+    blocking = [room for room in locked.values() if room.blocks_phrases]
+
+    def search() -> set[int]:
+        phrases = {room.id: room.blocked for room in blocking}
+        return {
+            number
+            for number, (room_id, record) in enumerate(entries)
+            if room_id in phrases and phrases[room_id].found_in(record.text)
+        }
+
+    return await asyncio.to_thread(search) if blocking else set()
+
+
+async def _stored(
+    connection: AsyncConnection, entries: Sequence[Entry], locked: dict[int, Room]
+) -> _Stored:
+    """The stored messages that have these records' ids, plain or qualified."""
+    stored = _Stored({}, {})
+
+    async def look_up(keys: Sequence[str | None]) -> None:
+        query = _BY_KEY_IN_ROOM if len(locked) == 1 else _BY_KEY
+        rows = await connection.execute(query, {"keys": keys, "room_id": entries[0][0]})
+        for row_id, import_id, room_id, text, key, *rest in rows:
+            stored.records[room_id, key] = Record(text, key, *rest)
+            if import_id is not None:
+                stored.imported[room_id, key] = row_id, import_id
+
+    await look_up([record.id for _, record in entries])
+    # A qualified id is given only while a namesake has the plain one, which may be erased since.
+    if stored.records or any(room.erasures for room in locked.values()):
+        await look_up([qualified_id(record) for _, record in entries if is_row_number(record.id)])
+    return stored
+
+
+def _repetition(room: Room, record: Record, known: dict[Key, Record], intake: Intake) -> str | None:
+    """Why a record counts as learned already. One that only shares a row number is renamed."""
+    same_id = known.get((room.id, record.id))
+    if (same_id and is_namesake(record, same_id)) or (
+        room.erasures and (room.id, qualified_id(record)) in known
+    ):
+        intake.renamed[record.id] = qualified_id(record)
+        record.id = qualified_id(record)
+        same_id = known.get((room.id, record.id))
+    if same_id is None:
+        return None
+    return KNOWN if same_id.text == record.text else "whose id is known with other words"
+
+
+def _new_holding(stored: _Stored, entry: Entry, intake: Intake) -> list[tuple[int, int]]:
+    """The row of a known message with this source, if another import brought it."""
+    room_id, record = entry
+    holder = imports.LIVE_TALK if intake.source == "live" else intake.import_id
+    row_id, bringer = stored.imported.get((room_id, record.id), (0, holder))
+    is_same_author = record.author in (None, stored.records[room_id, record.id].author)
+    return [(row_id, holder)] if holder is not None and holder != bringer and is_same_author else []
+
+
 async def _store(
-    connection: AsyncConnection, entries: Sequence[tuple[int, Record]], intake: Intake
+    connection: AsyncConnection, entries: Sequence[Entry], added: Mapping[int, int], intake: Intake
 ) -> None:
+    if not entries:
+        return
     room_ids, records = zip(*entries, strict=True)
     for record in records if (renamed := intake.renamed) else ():
         record.reply_to = renamed.get(record.reply_to, record.reply_to)
@@ -90,84 +186,4 @@ async def _store(
     )
     columns |= {"room_id": room_ids, "import_id": [intake.import_id] * len(records)}
     await insert_columns(connection, messages, columns)
-    await rooms.grow(connection, Counter(room_ids))
-
-
-async def _known(
-    connection: AsyncConnection, entries: Sequence[tuple[int, Record]], locked: dict[int, Room]
-) -> Known:
-    """The stored messages that have these records' ids, plain or qualified."""
-
-    async def look_up(keys: Sequence[str | None]) -> Known:
-        query = _BY_KEY_IN_ROOM if len(locked) == 1 else _BY_KEY
-        rows = await connection.execute(query, {"keys": keys, "room_id": entries[0][0]})
-        return {(row[0], row[2]): Record(*row[1:]) for row in rows}
-
-    known = await look_up([record.id for _, record in entries])
-    # A qualified id is given only while a namesake has the plain one, which may be erased since.
-    if known or any(room.erasures for room in locked.values()):
-        known |= await look_up([qualified_id(r) for _, r in entries if is_row_number(r.id)])
-    return known
-
-
-def _repetition(room: Room, record: Record, known: Known, intake: Intake) -> str | None:
-    """Why a record counts as learned already. One that only shares a row number is renamed."""
-    holder = known.get((room.id, record.id))
-    if (holder and is_namesake(record, holder)) or (
-        room.erasures and (room.id, qualified_id(record)) in known
-    ):
-        intake.renamed[record.id] = qualified_id(record)
-        record.id = qualified_id(record)
-        holder = known.get((room.id, record.id))
-    if holder is None:
-        return None
-    return KNOWN if holder.text == record.text else "whose id is known with other words"
-
-
-def _objection(
-    settings: RoomSettings, record: Record, standing: Standing, intake: Intake
-) -> str | None:
-    if intake.live and not settings.listen:
-        return "while not listening"
-    if standing.opted_out:
-        return "from people who opted out"
-    if standing.ignored:
-        return "from ignored people"
-    if settings.consent == "opt-in" and not standing.opted_in:
-        return "from people who have not opted in"
-    if record.time is not None:
-        if standing.forgotten_at and record.time < standing.forgotten_at:
-            return "erased before"
-        if settings.retention and record.time < intake.now - settings.retention:
-            return "older than the room keeps"
-    return None
-
-
-async def record_reply(
-    connection: AsyncConnection, room_id: int, reply: Record, sources: Sequence[int]
-) -> None:
-    """Keep one of the bot's own turns, unless what it was made from is gone meanwhile."""
-    wanted = {"ids": list(sources), "room_id": room_id}
-    await connection.execute(_LOCK_ORIGINS, wanted)
-    if not sources or await connection.scalar(_COUNT_LIVING, wanted) != len(sources):
-        return
-    row = {"room_id": room_id, "key": reply.id, "time": reply.time, "text": reply.text}
-    insert = upsert(connection, messages).on_conflict_do_nothing().returning(_m.id)
-    if reply_id := await connection.scalar(
-        insert, row | {"previous": reply.previous, "by_bot": True}
-    ):
-        pairs = [{"message_id": source, "reply_id": reply_id} for source in sources]
-        await connection.execute(reply_sources.insert(), pairs)
-
-
-async def restore_reply(
-    connection: AsyncConnection, room_id: int, reply: Record, intake: Intake
-) -> None:
-    """Keep a turn of the bot's from a save, if all that it was made from is here."""
-    keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
-    sources = await ids_of(connection, room_id, keys)
-    if len(sources) == len(keys) and not await tombstones.barred(
-        connection, [(room_id, qualified_id(reply))]
-    ):
-        reply.previous = intake.renamed.get(reply.previous, reply.previous)
-        await record_reply(connection, room_id, reply, sources)
+    await rooms.grow(connection, Counter(room_ids), added)

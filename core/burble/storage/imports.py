@@ -1,17 +1,36 @@
-"""The list of what was trained into each room, so that each run can be undone."""
+"""What was trained into each room, so that each run can be undone.
 
+A message's row names the import that brought it. Later imports that have it too, and live talk,
+are its `holders`, and it stays as long as any of them does.
+"""
+
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sqlalchemy import delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.records import counted
 from burble.storage import state
-from burble.storage.schema import imports, messages, rooms
+from burble.storage.schema import holders, imports, messages, rooms
+from burble.storage.sql import upsert
 
-HISTORY = "the room's history"
 UNFINISHED, STOPPED, DONE = "unfinished", "stopped", "done"
+_UNDONE = "undone"  # no longer listed, but still the age and the origin of messages that stayed
+LIVE_TALK = 0  # as a holder
+_i, _h, _m = imports.c, holders.c, messages.c
+
+
+class Origin(NamedTuple):
+    """What an import reads. The same origin again continues the same import."""
+
+    label: str
+    fingerprint: str
+    uploader: str | None = None  # the member who gave the file, unless the operator did
+
+
+HISTORY = Origin("the room's history", "history")
 
 
 class Import(NamedTuple):
@@ -19,14 +38,15 @@ class Import(NamedTuple):
     label: str
     started: int
     state: str
-    messages: int
+    messages: int  # that it brought
+    shared: int  # that another had brought before
 
     def __str__(self) -> str:
-        day, size = (
-            datetime.fromtimestamp(self.started, UTC).date(),
-            counted(self.messages, "message"),
-        )
-        return f"{self.id}: {self.label}, {day}, {size}" + f" ({self.state})" * (self.state != DONE)
+        day = datetime.fromtimestamp(self.started, UTC).date()
+        line = f"{self.id}: {self.label}, {day}, {counted(self.messages, 'message')}"
+        if self.shared:
+            line += f" and {self.shared:,} known before"
+        return line if self.state == DONE else f"{line} ({self.state})"
 
 
 def history_cursor(room_id: int) -> str:
@@ -34,24 +54,24 @@ def history_cursor(room_id: int) -> str:
     return f"history {room_id}"
 
 
-async def begin(connection: AsyncConnection, room_id: int, label: str, now: int) -> int:
-    """Take up an interrupted import of the same thing, or start a new one."""
-    same = (imports.c.room_id == room_id, imports.c.label == label, imports.c.state != DONE)
-    resumed = update(imports).where(*same).values(state=UNFINISHED).returning(imports.c.id)
-    new = insert(imports).values(room_id=room_id, label=label, started=now, state=UNFINISHED)
-    import_id: int = (
-        await connection.scalar(resumed)
-        or (await connection.execute(new.returning(imports.c.id))).scalar_one()
-    )
-    return import_id
+async def begin(connection: AsyncConnection, room_id: int, origin: Origin, now: int) -> int:
+    """Take up the import of the same thing, or start a new one."""
+    open_states = [UNFINISHED, STOPPED] if origin is HISTORY else [UNFINISHED, STOPPED, DONE]
+    same = update(imports).where(_i.state.in_(open_states))
+    same = same.filter_by(room_id=room_id, fingerprint=origin.fingerprint, uploader=origin.uploader)
+    if resumed := await connection.scalar(same.values(state=UNFINISHED).returning(_i.id)):
+        return int(resumed)
+    new = insert(imports).values(room_id=room_id, started=now, state=UNFINISHED, **origin._asdict())
+    return int((await connection.execute(new.returning(_i.id))).scalar_one())
 
 
 async def end(connection: AsyncConnection, room_id: int, import_id: int, how: str) -> bool:
-    """Returns whether the import stays listed. One that brought nothing does not."""
-    brought = select(messages.c.id).filter_by(room_id=room_id, import_id=import_id)
-    if await connection.scalar(brought.order_by(messages.c.id.desc()).limit(1)):
-        await connection.execute(update(imports).filter_by(id=import_id).values(state=how))
-        return True
+    """Returns whether the import stays listed. One that has no messages does not."""
+    brought = select(_m.id).filter_by(room_id=room_id, import_id=import_id).order_by(_m.id.desc())
+    held = select(_h.message_id).filter_by(import_id=import_id)
+    if await connection.scalar(held.limit(1)) or await connection.scalar(brought.limit(1)):
+        listed = update(imports).where(_i.id == import_id, _i.state != _UNDONE)
+        return bool(await connection.scalar(listed.values(state=how).returning(_i.id)))
     await connection.execute(delete(imports).filter_by(id=import_id))
     return False
 
@@ -63,28 +83,72 @@ async def stop(connection: AsyncConnection, room_id: int, **which: object) -> No
 
 
 async def is_stopped(connection: AsyncConnection, import_id: int) -> bool:
-    return await connection.scalar(select(imports.c.state).filter_by(id=import_id)) in (
-        None,
-        STOPPED,
-    )
+    current = await connection.scalar(select(_i.state).filter_by(id=import_id))
+    return current not in (UNFINISHED, DONE)
+
+
+async def hold(connection: AsyncConnection, pairs: Collection[tuple[int, int]]) -> None:
+    """Note, for each row and import, that the import has that message too."""
+    if pairs:
+        rows = [{"message_id": row_id, "import_id": holder} for row_id, holder in pairs]
+        await connection.execute(upsert(connection, holders).on_conflict_do_nothing(), rows)
+
+
+async def holders_of(connection: AsyncConnection, row_id: int) -> list[int]:
+    return list(await connection.scalars(select(_h.import_id).filter_by(message_id=row_id)))
+
+
+def held_only_by(import_id: int) -> ColumnElement[bool]:
+    """A condition on messages."""
+    held = exists().where(_h.message_id == _m.id)
+    undone = select(_i.id).where(_i.state == _UNDONE)
+    inherited = _m.import_id.in_(undone) & held.where(_h.import_id == import_id)
+    return or_(_m.import_id == import_id, inherited) & ~held.where(_h.import_id != import_id)
+
+
+def vouched_for(author: str) -> ColumnElement[bool]:
+    """A condition on messages: the platform, the operator or the author says who wrote them."""
+    trusted = select(_i.id).where(or_(_i.uploader.is_(None), _i.uploader == author))
+    confirms = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(trusted))
+    confirmed = exists().where(_h.message_id == _m.id, confirms)
+    return or_(_m.import_id.is_(None), _m.import_id.in_(trusted), confirmed)
 
 
 async def every(connection: AsyncConnection, room_id: int) -> list[Import]:
-    sizes = select(messages.c.import_id, func.count()).filter_by(room_id=room_id)
-    size = dict((await connection.execute(sizes.group_by(messages.c.import_id))).all())
-    query = select(imports.c.id, imports.c.label, imports.c.started, imports.c.state)
-    rows = await connection.execute(query.filter_by(room_id=room_id).order_by(imports.c.id))
-    return [Import(*row, size.get(row.id, 0)) for row in rows]
+    own = (_i.room_id == room_id, _i.state != _UNDONE)
+    bringing = select(_m.import_id, func.count()).where(_m.room_id == room_id, _m.by_bot.is_(None))
+    holding = select(_h.import_id, func.count()).where(_h.import_id.in_(select(_i.id).where(*own)))
+    brought = dict((await connection.execute(bringing.group_by(_m.import_id))).all())
+    held = dict((await connection.execute(holding.group_by(_h.import_id))).all())
+    listed = select(_i.id, _i.label, _i.started, _i.state).where(*own).order_by(_i.id)
+    rows = await connection.execute(listed)
+    return [Import(*row, brought.get(row.id, 0), held.get(row.id, 0)) for row in rows]
 
 
-async def remove(connection: AsyncConnection, room_id: int, import_id: int | None = None) -> None:
-    """Unlist one import or all. The room's history can then be read from its start again."""
-    chosen = [] if import_id is None else [imports.c.id == import_id]
-    await connection.execute(delete(imports).filter_by(room_id=room_id).where(*chosen))
+async def unlist(connection: AsyncConnection, room_id: int, import_id: int) -> None:
+    """After an import is undone. The room's history can then be read from its start again."""
+    undone = update(imports).filter_by(id=import_id)
+    await connection.execute(undone.values(state=_UNDONE, label="", fingerprint=None))
+    await connection.execute(delete(holders).filter_by(import_id=import_id))
     await state.pop(connection, history_cursor(room_id))
 
 
+async def remove_all(connection: AsyncConnection, room_id: int) -> None:
+    await connection.execute(delete(imports).filter_by(room_id=room_id))
+    await state.pop(connection, history_cursor(room_id))
+
+
+async def drop_labels(
+    connection: AsyncConnection, room_id: int, holds: Callable[[str], bool]
+) -> bool:
+    """Forget the names of the files that pass a test. Returns whether there were any."""
+    files = select(_i.id, _i.label).where(_i.room_id == room_id, _i.label != HISTORY.label)
+    named = [row.id for row in await connection.execute(files) if holds(row.label)]
+    await connection.execute(update(imports).where(_i.id.in_(named)).values(label="a file"))
+    return bool(named)
+
+
 async def rooms_reading_history(connection: AsyncConnection) -> list[str]:
-    query = select(rooms.c.name).join(imports, imports.c.room_id == rooms.c.id)
-    unfinished = query.where(imports.c.label == HISTORY, imports.c.state == UNFINISHED)
-    return list(await connection.scalars(unfinished.order_by(imports.c.id)))
+    query = select(rooms.c.name).join(imports, _i.room_id == rooms.c.id)
+    unfinished = query.where(_i.fingerprint == HISTORY.fingerprint, _i.state == UNFINISHED)
+    return list(await connection.scalars(unfinished.order_by(_i.id)))

@@ -2,13 +2,12 @@
 
 from collections.abc import AsyncIterator, Collection, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from sqlalchemy import (
     ColumnElement,
     FromClause,
-    LargeBinary,
     Select,
     Text,
     and_,
@@ -20,16 +19,17 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import spellings
+from burble.identities import discreet, full_name, spellings
 from burble.markov.arrays import Array
 from burble.records import Record
-from burble.saves import BotTurn
 from burble.storage.database import Database
-from burble.storage.schema import imports, messages, reply_sources, rooms
-from burble.storage.sql import among
+from burble.storage.imports import vouched_for
+from burble.storage.schema import imports, messages, rooms
+from burble.storage.sql import among, byte_length
 from burble.text.phrases import fold
 
-_PAGE = 5000
+_PAGE = 2000  # rows, each of which may take 40 KB
+_LONGEST_PATTERN = 100
 _m = messages.c
 Condition = ColumnElement[bool]
 LEARNED = and_(_m.text.is_not(None), _m.by_bot.is_(None))
@@ -52,7 +52,11 @@ def also_in_room(room_id: int) -> Condition:
 
 def by_author(author: str, or_name: bool = False) -> Condition:
     signed = _m.author.in_(spellings(author))
-    return or_(signed, _m.name == author, _m.author == f"telegram:{author}") if or_name else signed
+    return (
+        or_(signed, _m.name.in_([author, discreet(author)]), _m.author == f"telegram:{author}")
+        if or_name
+        else signed
+    )
 
 
 def with_keys(keys: Collection[str]) -> Condition:
@@ -67,19 +71,15 @@ def with_ids(ids: Collection[int]) -> Condition:
     return among(_m.id, ids)
 
 
-def from_import(import_id: int) -> Condition:
-    return _m.import_id == import_id
-
-
 def older_than(time: int) -> Condition:
     return time > _AGE
 
 
 def may_contain(phrase: str, sqlite: bool) -> Condition:
     """A quick test in SQL that every message with the phrase passes."""
-    size = func.length(cast(_m.text, LargeBinary)) if sqlite else func.octet_length(_m.text)
-    word = max(fold(phrase).split(), key=len)
-    return or_(size > func.length(_m.text), _m.text.icontains(word, autoescape=True))
+    is_not_ascii = byte_length(_m.text, sqlite) > func.length(_m.text)
+    word = max(fold(phrase).split(), key=len)[:_LONGEST_PATTERN]
+    return or_(is_not_ascii, _m.text.icontains(word, autoescape=True))
 
 
 async def pages(
@@ -123,6 +123,12 @@ def model_rows(turns: int) -> Select[Any]:
     return query.where(_m.room_id == bindparam("room_id"), LEARNED)
 
 
+async def id_before_newest(connection: AsyncConnection, room_id: int, count: int) -> int:
+    """The id after which a room's newest `count` messages lie."""
+    newest_first = select(_m.id).where(_m.room_id == room_id, LEARNED).order_by(_m.id.desc())
+    return await connection.scalar(newest_first.offset(count).limit(1)) or 0
+
+
 async def blank_ids(connection: AsyncConnection, room_id: int) -> Array:
     listed = func.aggregate_strings(cast(_m.id, Text), " ")  # as rows, very many would be slow
     text = await connection.scalar(select(listed).where(_m.room_id == room_id, _m.text.is_(None)))
@@ -140,31 +146,11 @@ async def records(connection: AsyncConnection, *conditions: Condition) -> dict[i
 
 
 def of_person(author: str) -> Select[Any]:
-    """Pages of id, room name, time and text."""
-    query = paged(rooms.c.name, _m.time, _m.text).join_from(
+    """Pages of id, room name, time, text, and whether only someone's upload says it is theirs."""
+    query = paged(rooms.c.name, _m.time, _m.text, ~vouched_for(full_name(author))).join_from(
         messages, rooms, rooms.c.id == _m.room_id
     )
     return query.where(LEARNED, by_author(author))
-
-
-async def bot_turns(
-    connection: AsyncConnection, room_id: int, keys: Collection[str]
-) -> dict[str, BotTurn]:
-    """The bot's turns among these ids, where they were made from this room's messages alone."""
-    source = messages.alias()
-    query = (
-        select(_m.key, _m.text, _m.previous, source.c.key, source.c.room_id)
-        .join_from(messages, reply_sources, reply_sources.c.reply_id == _m.id)
-        .join(source, source.c.id == reply_sources.c.message_id)
-        .where(among(_m.key, keys), _m.room_id == room_id)
-    )
-    turns: dict[str, BotTurn] = {}
-    foreign = set()
-    for key, text, previous, source_key, source_room in await connection.execute(query):
-        turns.setdefault(key, BotTurn(key, text, (), previous)).sources += (source_key,)
-        if source_room != room_id:
-            foreign.add(key)
-    return {key: turn for key, turn in turns.items() if key not in foreign}
 
 
 async def ids_of(connection: AsyncConnection, room_id: int, keys: Collection[str]) -> list[int]:
@@ -175,23 +161,6 @@ async def ids_of(connection: AsyncConnection, room_id: int, keys: Collection[str
 async def import_of(connection: AsyncConnection, row_id: int) -> int | None:
     import_id: int | None = await connection.scalar(select(_m.import_id).filter_by(id=row_id))
     return import_id
-
-
-class SaidReply(NamedTuple):
-    id: int
-    key: str
-    text: str
-    sources: Sequence[int]
-
-
-async def reply(connection: AsyncConnection, room_id: int, key: str | None) -> SaidReply | None:
-    """One of the bot's recorded replies: the one with this id, or else the latest."""
-    query = select(_m.id, _m.key, _m.text).where(_m.room_id == room_id, _m.by_bot)
-    query = query.where(_m.key == key) if key else query.order_by(_m.id.desc()).limit(1)
-    if (row := (await connection.execute(query)).first()) is None:
-        return None
-    sources = select(reply_sources.c.message_id).where(reply_sources.c.reply_id == row.id)
-    return SaidReply(row.id, row.key, row.text, (await connection.scalars(sources)).all())
 
 
 async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Any]:

@@ -7,6 +7,7 @@ from sqlalchemy import select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.identities import full_name
+from burble.records import Record
 from burble.storage.schema import EVERYWHERE, people, rooms
 from burble.storage.sql import among, upsert
 
@@ -22,6 +23,7 @@ class Standing(NamedTuple):
 
 
 _ORDINARY = Standing()
+_CLOCK_TOLERANCE = 60  # seconds
 _BY_AUTHOR = select(people).where(among(people.c.author, "authors"))
 
 
@@ -38,6 +40,15 @@ class Standings:
             opted_out=everywhere.opted_out, forgotten_at=everywhere.forgotten_at
         )
 
+    async def mend_clock(self, connection: AsyncConnection, live: list[Record], now: int) -> None:
+        """Whoever speaks now cannot have asked to be forgotten later. A clock was wrong then."""
+        for record in live if self._rows else ():
+            author, time = full_name(record.author or ""), record.time or now
+            standing = self._rows.get((author, EVERYWHERE), _ORDINARY)
+            if (standing.forgotten_at or 0) > max(now, time) + _CLOCK_TOLERANCE:
+                await forgotten_by(connection, author, time)
+                self._rows[author, EVERYWHERE] = standing._replace(forgotten_at=time)
+
 
 async def standings(connection: AsyncConnection, authors: Collection[str | None]) -> Standings:
     names = [full_name(author) for author in authors if author]
@@ -50,6 +61,12 @@ async def change(connection: AsyncConnection, author: str, room_id: int, **value
     await connection.execute(
         insert.on_conflict_do_update(index_elements=["author", "room_id"], set_=values)
     )
+
+
+async def forgotten_by(connection: AsyncConnection, author: str, time: int) -> None:
+    """Correct the time of a person's request to be forgotten, if it is later than this."""
+    later = update(people).where(people.c.author == full_name(author), people.c.forgotten_at > time)
+    await connection.execute(later.values(forgotten_at=time))
 
 
 async def ignored(connection: AsyncConnection, room_id: int) -> list[str]:

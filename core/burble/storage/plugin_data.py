@@ -1,8 +1,8 @@
 """What plugins keep, filed by room and by person so that erasure reaches it."""
 
-import json
-from collections.abc import Callable
-from typing import Any
+import asyncio
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select
 from sqlalchemy.ext.asyncio import AsyncConnection
@@ -12,6 +12,14 @@ from burble.storage import erasure
 from burble.storage.database import Database
 from burble.storage.schema import plugin_data
 from burble.storage.sql import upsert
+
+
+class Selection(NamedTuple):
+    """The values of a room, of a person, or those whose text passes a test."""
+
+    room_id: int | None
+    author: str | None = None
+    holds: Callable[[str], bool] | None = None
 
 
 class Store:
@@ -51,23 +59,42 @@ async def of_person(connection: AsyncConnection, author: str) -> list[dict[str, 
     return [dict(row) for row in rows.mappings()]
 
 
-async def erase(
-    connection: AsyncConnection,
-    room_id: int | None,
-    author: str | None,
-    holds: Callable[[str], bool] | None = None,
-) -> None:
-    """Delete the values of a room, of a person, or those whose text passes a test."""
+async def matching(
+    connection: AsyncConnection, selection: Selection
+) -> tuple[list[dict[str, Any]], bool]:
+    """The keys of the selected values, and whether their room or person has any values at all."""
+    room_id, author, holds = selection
     scope: list[ColumnElement[bool]] = []
     if room_id is not None:
         scope.append(plugin_data.c.room_id == room_id)
     if author is not None:
         scope.append(plugin_data.c.author == full_name(author))
     rows = (await connection.execute(select(plugin_data).where(*scope))).mappings().all()
-    for row in rows:
-        text = json.dumps([row["key"], row["value"]], ensure_ascii=False).replace("\\n", " ")
-        if holds is None or holds(text):
-            key = {name: value for name, value in row.items() if name != "value"}
-            await connection.execute(delete(plugin_data).filter_by(**key))
-    if rows:  # they move as they change, so even an overwritten value may have left a copy
+
+    def select_keys() -> list[dict[str, Any]]:
+        return [
+            {name: row[name] for name in row if name != "value"}
+            for row in rows
+            if holds is None or any(map(holds, _strings(row["value"])))
+        ]
+
+    return await asyncio.to_thread(select_keys), bool(rows)
+
+
+async def erase(connection: AsyncConnection, selection: Selection) -> int:
+    """Returns how many values that was."""
+    keys, has_values = await matching(connection, selection)
+    for key in keys:
+        await connection.execute(delete(plugin_data).filter_by(**key))
+    if has_values:  # even one that was overwritten since may have left a copy
         await erasure.want_rewrite(connection)
+    return len(keys)
+
+
+def _strings(value: object) -> Iterator[str]:
+    """The text in a value. Keys are its structure, which a phrase must not match."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for inner in value.values() if isinstance(value, dict) else value:
+            yield from _strings(inner)

@@ -1,10 +1,13 @@
 """Rooms, and the links between them."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
+from operator import itemgetter
+from threading import Lock
 from typing import Any, NamedTuple
 
+from cachetools import LRUCache, cached
 from sqlalchemy import (
     ColumnElement,
     Integer,
@@ -25,6 +28,7 @@ from burble.storage.schema import links, rooms
 from burble.storage.sql import among, upsert
 from burble.text.phrases import Phrases
 
+_CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # characters
 _LOCAL_SETTINGS = json.dumps({"listen": "on"})
 
 
@@ -46,6 +50,9 @@ class Room(NamedTuple):
     additions: int
     erasures: int
     compactions: int
+    partner: str | None
+    text_bytes: int
+    old_filters_until: int
 
     @property
     def settings(self) -> RoomSettings:
@@ -53,11 +60,16 @@ class Room(NamedTuple):
 
     @property
     def blocked(self) -> Phrases:
-        return _phrases(self.blocked_json)
+        """Slow the first time, so not for the event loop."""
+        return _phrases(self.blocked_json)[0]
+
+    @property
+    def blocks_phrases(self) -> bool:
+        return self.blocked_json != "[]"
 
     @property
     def blocked_phrases(self) -> tuple[str, ...]:
-        return _names(self.blocked_json)
+        return tuple(json.loads(self.blocked_json))
 
     @property
     def disabled_plugins(self) -> tuple[str, ...]:
@@ -72,10 +84,13 @@ class Room(NamedTuple):
         """Whether it is a local room that exists only because its name was typed."""
         return self.is_local and not self.additions and self.settings_json == _LOCAL_SETTINGS
 
+    @property
+    def place(self) -> Place:
+        return Place(self.name, self.account, self.server, self.public, self.partner)
+
     def is_at(self, place: Place) -> bool:
         """Whether the row agrees with what a platform reports."""
-        stored = (self.account, self.server, self.public, self.left_at)
-        return place.account is None or stored == (place.account, place.server, place.public, None)
+        return place.account is None or (self.place == place and self.left_at is None)
 
 
 @lru_cache(maxsize=1024)
@@ -83,9 +98,10 @@ def _settings(stored: str) -> RoomSettings:
     return RoomSettings().changed(json.loads(stored))
 
 
-@lru_cache(maxsize=1024)
-def _phrases(stored: str) -> Phrases:
-    return Phrases(_names(stored))
+# Bounded by size, since every change to a list leaves the one before it here.
+@cached(LRUCache(_CACHED_PHRASES, getsizeof=itemgetter(1)), lock=Lock())
+def _phrases(stored: str) -> tuple[Phrases, int]:
+    return Phrases(json.loads(stored)), len(stored) + _EMPTY_PHRASES
 
 
 @lru_cache(maxsize=1024)
@@ -118,7 +134,11 @@ _POOL = _pool_query().order_by(rooms.c.id)
 _GROW = (
     update(rooms)
     .where(rooms.c.id == bindparam("room_id"))
-    .values(size=rooms.c.size + bindparam("added"), additions=rooms.c.additions + 1)
+    .values(
+        size=rooms.c.size + bindparam("added"),
+        text_bytes=rooms.c.text_bytes + bindparam("bytes"),
+        additions=rooms.c.additions + 1,
+    )
 )
 
 
@@ -160,9 +180,12 @@ async def change(connection: AsyncConnection, room_id: int, **values: object) ->
     return room
 
 
-async def grow(connection: AsyncConnection, added: dict[int, int]) -> None:
-    if added:
-        await connection.execute(_GROW, [{"room_id": r, "added": n} for r, n in added.items()])
+async def grow(
+    connection: AsyncConnection, messages: Mapping[int, int], text_bytes: Mapping[int, int]
+) -> None:
+    """Both are by room."""
+    rows = [{"room_id": r, "added": n, "bytes": text_bytes[r]} for r, n in messages.items()]
+    await connection.execute(_GROW, rows)
 
 
 async def link(connection: AsyncConnection, giver: Room, taker: Room) -> bool:

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0001"
+REVISION = "0002"
 EVERYWHERE = 0  # in a room_id column: not bound to a room
 
 metadata = MetaData()
@@ -49,6 +49,9 @@ rooms = Table(
     _counter("additions"),
     _counter("erasures"),
     _counter("compactions"),
+    Column("partner", Text),  # the person, if it is a direct chat
+    _counter("text_bytes"),
+    _counter("old_filters_until"),  # the last message that was stored under weaker filters
     sqlite_autoincrement=True,
 )
 
@@ -92,6 +95,14 @@ tombstones = Table(  # keyed hashes of the ids of messages that must not come ba
     Column("room_id", Integer, nullable=False),
 )
 
+edits = Table(  # keyed hashes of the ids of edited messages, and of their latest words
+    "edits",
+    metadata,
+    Column("digest", BigInteger, primary_key=True, autoincrement=False),
+    Column("room_id", Integer, nullable=False),
+    Column("wording", Integer, nullable=False),
+)
+
 imports = Table(
     "imports",
     metadata,
@@ -100,7 +111,16 @@ imports = Table(
     Column("label", Text, nullable=False),
     Column("started", BigInteger, nullable=False),
     Column("state", Text, nullable=False),
+    Column("fingerprint", Text),
+    Column("uploader", Text),
     sqlite_autoincrement=True,
+)
+
+holders = Table(  # the imports that have a message, beside the one that brought it
+    "holders",
+    metadata,
+    Column("message_id", BigInteger, primary_key=True),
+    Column("import_id", Integer, primary_key=True, index=True),
 )
 
 people = Table(

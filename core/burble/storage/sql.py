@@ -5,7 +5,17 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import ARRAY, JSON, ColumnElement, FunctionElement, Table, bindparam
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    ColumnElement,
+    FunctionElement,
+    LargeBinary,
+    Table,
+    bindparam,
+    cast,
+    func,
+)
 from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncConnection
 from sqlalchemy.ext.compiler import compiles
@@ -36,6 +46,10 @@ def among(column: ColumnElement[Any], values: str | Iterable[Any]) -> ColumnElem
     if isinstance(values, str):
         return _Among(column, bindparam(values, type_=kind))
     return _Among(column, bindparam(None, list(values), type_=kind))
+
+
+def byte_length(text: ColumnElement[Any], sqlite: bool) -> ColumnElement[int]:
+    return func.length(cast(text, LargeBinary)) if sqlite else func.octet_length(text)
 
 
 def upsert(connection: AsyncConnection, table: Table) -> Insert:

@@ -1,46 +1,86 @@
-"""Remembers which messages were erased, without their ids or their text."""
+"""Remembers which messages were erased or edited, without their ids or their text."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection
 from hashlib import blake2b
 from secrets import token_hex
 
 from sqlalchemy import select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from burble.identities import full_name
+from burble.records import Record
 from burble.storage import state
+from burble.storage.schema import edits, tombstones
 from burble.storage.schema import state as state_table
-from burble.storage.schema import tombstones
 from burble.storage.sql import among, upsert
 
 _SECRET = "tombstone key"
+_WORDINGS = 1 << 16  # enough to tell two wordings apart, and too few to confirm a guess
 Name = tuple[int, str]  # a room and a message's id in it
+Hash = Callable[[str], int]
 
 
 async def add(connection: AsyncConnection, names: Collection[Name]) -> None:
     if not names:
         return
-    new_secret = upsert(connection, state_table).values(key=_SECRET, value=token_hex(32))
-    await connection.execute(new_secret.on_conflict_do_nothing())
-    rows = [
-        {"digest": d, "room_id": room}
-        for d, (room, _) in (await _digests(connection, names)).items()
-    ]
+    hashed = await _keyed_hash(connection, create=True)
+    rows = [{"digest": hashed(f"{room} {key}"), "room_id": room} for room, key in names]
     await connection.execute(upsert(connection, tombstones).on_conflict_do_nothing(), rows)
 
 
 async def barred(connection: AsyncConnection, names: Collection[Name]) -> set[Name]:
     if not names:
         return set()
-    digests = await _digests(connection, names)
-    query = select(tombstones.c.digest).where(among(tombstones.c.digest, "digests"))
-    return {digests[found] for found in await connection.scalars(query, {"digests": [*digests]})}
+    hashed = await _keyed_hash(connection)
+    by_digest = {hashed(f"{room} {key}"): (room, key) for room, key in names}
+    query = select(tombstones.c.digest).where(among(tombstones.c.digest, by_digest))
+    return {by_digest[digest] for digest in await connection.scalars(query)}
 
 
-async def _digests(connection: AsyncConnection, names: Iterable[Name]) -> dict[int, Name]:
+async def note_edit(connection: AsyncConnection, room_id: int, edited: Record) -> None:
+    """From now on, only this wording of its author's message may be learned."""
+    hashed = await _keyed_hash(connection, create=True)
+    wording = {"wording": _wording(hashed, edited)}
+    insert = upsert(connection, edits).values(
+        digest=hashed(_signed(room_id, edited)), room_id=room_id, **wording
+    )
+    await connection.execute(insert.on_conflict_do_update(index_elements=["digest"], set_=wording))
+
+
+async def outdated(
+    connection: AsyncConnection, entries: Collection[tuple[int, Record]]
+) -> set[tuple[int, str | None]]:
+    """The rooms and ids of the records whose words have been edited since."""
+    if not entries:
+        return set()
+    hashed = await _keyed_hash(connection)
+    digests = [hashed(_signed(*entry)) for entry in entries]
+    query = select(edits.c.digest, edits.c.wording).where(among(edits.c.digest, digests))
+    current = dict((await connection.execute(query)).all())
+    return {
+        (room_id, record.id)
+        for digest, (room_id, record) in zip(digests, entries, strict=True)
+        if digest in current and current[digest] != _wording(hashed, record)
+    }
+
+
+def _signed(room_id: int, record: Record) -> str:
+    """With the author, so that nobody can edit for someone else."""
+    return f"{room_id} {record.id} {full_name(record.author or '')}"
+
+
+def _wording(hashed: Hash, record: Record) -> int:
+    return hashed(f"{record.id} {record.text}") % _WORDINGS
+
+
+async def _keyed_hash(connection: AsyncConnection, create: bool = False) -> Hash:
+    if create:
+        new_secret = upsert(connection, state_table).values(key=_SECRET, value=token_hex(32))
+        await connection.execute(new_secret.on_conflict_do_nothing())
     secret = bytes.fromhex(await state.get(connection, _SECRET) or "")
 
-    def digest(name: Name) -> int:
-        hashed = blake2b(f"{name[0]} {name[1]}".encode(), digest_size=8, key=secret)
-        return int.from_bytes(hashed.digest(), signed=True)
+    def hashed(text: str) -> int:
+        digest = blake2b(text.encode(), digest_size=8, key=secret).digest()
+        return int.from_bytes(digest, signed=True)
 
-    return {digest(name): name for name in names}
+    return hashed

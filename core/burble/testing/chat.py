@@ -48,7 +48,10 @@ class Chat(Adapter):
         return post
 
     def place(self, room: str = "lounge") -> Place:
-        return Place(f"test:{room}", "bot", public=room not in self.private)
+        """A room named "@bob" is the direct chat with bob."""
+        partner = f"test:{room[1:]}" if room.startswith("@") else None
+        public = not partner and room not in self.private
+        return Place(f"test:{room}", "bot", public=public, partner=partner)
 
     async def brain(self, room: str = "lounge") -> Brain:
         return await self.bot.brains.room(self.place(room))
@@ -65,7 +68,7 @@ class Chat(Adapter):
         """Say something, or run a /command. Returns the bot's last answer, or ""."""
 
         async def is_moderator() -> bool:
-            return by in self.moderators
+            return by in self.moderators or room == f"@{by}"
 
         async def chunks() -> AsyncGenerator[bytes, None]:
             yield file[1] if file else b""

@@ -4,42 +4,60 @@ import unicodedata
 from collections.abc import Iterable
 
 import regex
+from ahocorasick_rs import AhoCorasick, Implementation
 
 from burble.text.tokens import UNSPACED
 
+# Normalising sorts each run of marks, in quadratic time.
+_EXCESS_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]+")
+_IGNORABLE = regex.compile(r"\p{Default_Ignorable_Code_Point}+")
 # Marks on other scripts are vowels or voicing, and tell words apart.
-_DISGUISE = regex.compile(
-    r"\p{Default_Ignorable_Code_Point}|(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}"
-    r"\p{Common}][\p{M}\p{Default_Ignorable_Code_Point}]{0,8})\p{Mn}"
-    r"(?<![иу]\u0306|і\u0308)"  # й, ў and ї are letters of their own
+_ACCENTS = regex.compile(
+    r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}\p{Common}])"
+    r"(?:(?<=[иу])\u0306|(?<=і)\u0308)?+\K\p{Mn}+"  # й, ў and ї are letters of their own
 )
 _STROKED = str.maketrans("øłđıħ’", "oldih'")
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]"
-_IS_LETTER = regex.compile(_LETTER, regex.V1).match
-_BETWEEN_WORDS = r"[^\p{L}\p{N}]{1,8}"
+_PIECES = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+|.\p{{M}}*", regex.V1).findall
+_GAPS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+_EDGE = "\n"  # stands around each piece, and so never within one
 
 
 def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
-    plain = _DISGUISE.sub("", unicodedata.normalize("NFKD", text).casefold())
+    text = _EXCESS_MARKS.sub(r"\1", _IGNORABLE.sub("", text))
+    plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
     return plain.translate(_STROKED)
 
 
 class Phrases:
-    """A set of phrases to look for."""
+    """A set of phrases to look for, in time that does not grow with their number."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        patterns = [_pattern(words) for phrase in phrases if (words := fold(phrase).split())]
-        self._search = regex.compile("|".join(patterns), regex.V1).search if patterns else None
+        folded = [words for phrase in phrases if (words := fold(phrase).split())]
+        self._clues = _automaton([max(words, key=len) for words in folded])
+        self._phrases = _automaton([_in_pieces(" ".join(words)) for words in folded])
+
+    def __bool__(self) -> bool:
+        return self._clues is not None
 
     def found_in(self, text: str) -> bool:
-        return self._search is not None and self._search(fold(text)) is not None
+        if self._clues is None or self._phrases is None:
+            return False
+        text = fold(text)
+        if not self._clues.find_matches_as_indexes(text):
+            return False
+        # "c++" is found as it is written, and "big red" in "big, red" too.
+        spellings = (" ".join(text.split()), _GAPS.sub(" ", text))
+        return any(self._phrases.find_matches_as_indexes(_in_pieces(s)) for s in spellings)
 
 
-def _pattern(words: list[str]) -> str:
-    first, *rest = (regex.escape(word) for word in words)
-    # Looking behind from after the first word lets the engine search for a literal.
-    start = f"{first}(?<!{_LETTER}{first})" if _IS_LETTER(words[0][0]) else first
-    end = f"(?!{_LETTER})" if _IS_LETTER(words[-1][-1]) else ""
-    return _BETWEEN_WORDS.join([start, *rest]) + end
+def _in_pieces(text: str) -> str:
+    """Marked off are words, and single characters where there are no words."""
+    return _EDGE.join(["", *_PIECES(text), ""])
+
+
+def _automaton(patterns: list[str]) -> AhoCorasick | None:
+    if not patterns:
+        return None
+    return AhoCorasick(patterns, store_patterns=False, implementation=Implementation.ContiguousNFA)

@@ -5,9 +5,11 @@ from itertools import pairwise
 
 import regex
 
+from burble.text.hidden import conceal_in_paragraph
+
 _SENTENCE_END = regex.compile(
     r"""(?<!\b(?:\p{Lu}|Mr|Mrs|Ms|Dr|St|Prof|Sr|Sra|Jr|Mme|Mlle|vs|e\.g|i\.e|z\.B)(?=\.))
-    [.!?…؟।]++ ["'”’»)\]_*]*+ (?=\ +["'“‘«„(\[_*¿¡]*[\p{Lu}\p{Lo}\p{N}])
+    (?<![.!?…؟।]) [.!?…؟।]++ ["'”’»)\]_*]*+ (?=\ +["'“‘«„(\[_*¿¡]*[\p{Lu}\p{Lo}\p{N}])
     | [。！？]++ [」』）”]*+""",
     regex.VERBOSE,
 )
@@ -37,6 +39,7 @@ def is_prose(text: str) -> bool:
 
 
 def sentences(paragraph: str) -> Iterator[str]:
+    paragraph = conceal_in_paragraph(paragraph)
     if "`" in paragraph and not _CLOSING_BACKTICK.search(paragraph):
         # Typewritten books quote `like this'; in a chat that would start a code span.
         paragraph = _OPENING_BACKTICK.sub("'", paragraph)

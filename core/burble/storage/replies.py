@@ -1,0 +1,94 @@
+"""The bot's own turns, each with the messages that it was made from."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Integer, bindparam, func, select
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+from burble.records import Record, qualified_id
+from burble.saves import BotTurn
+from burble.storage import rooms, tombstones
+from burble.storage.admission import Intake
+from burble.storage.messages import ids_of
+from burble.storage.schema import messages, reply_sources
+from burble.storage.sql import among, upsert
+
+_m = messages.c
+_COUNT_LIVING = select(func.count()).where(among(_m.id, "ids"), _m.text.is_not(None))
+_LOCK_ORIGINS = rooms.locking(
+    select(_m.room_id).where(among(_m.id, "ids")).union(select(bindparam("room_id", type_=Integer)))
+)
+
+
+class SaidReply(NamedTuple):
+    id: int
+    key: str
+    text: str
+    sources: Sequence[int]
+
+
+async def record(
+    connection: AsyncConnection,
+    room_id: int,
+    reply: Record,
+    sources: Sequence[int],
+    import_id: int | None = None,
+) -> bool:
+    """Keep a turn, unless what it was made from is gone meanwhile. Returns whether it is new."""
+    wanted = {"ids": list(sources), "room_id": room_id}
+    await connection.execute(_LOCK_ORIGINS, wanted)
+    if not sources or await connection.scalar(_COUNT_LIVING, wanted) != len(sources):
+        return False
+    row = {"room_id": room_id, "key": reply.id, "time": reply.time, "text": reply.text}
+    row |= {"previous": reply.previous, "by_bot": True, "import_id": import_id}
+    insert = upsert(connection, messages).on_conflict_do_nothing().returning(_m.id)
+    if reply_id := await connection.scalar(insert, row):
+        pairs = [{"message_id": source, "reply_id": reply_id} for source in sources]
+        await connection.execute(reply_sources.insert(), pairs)
+    return bool(reply_id)
+
+
+async def restore(connection: AsyncConnection, room_id: int, reply: Record, intake: Intake) -> None:
+    """Keep a turn from a save, if all that it was made from is here. It counts for the quota."""
+    [room] = (await rooms.lock(connection, [room_id])).values()
+    keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
+    if len(keys) > len(reply.text) or room.text_bytes >= intake.quota(room).text_bytes:
+        return
+    sources = await ids_of(connection, room_id, keys)
+    is_erased = await tombstones.barred(connection, [(room_id, qualified_id(reply))])
+    if len(sources) < len(keys) or is_erased:
+        return
+    reply.previous = intake.renamed.get(reply.previous, reply.previous)
+    if await record(connection, room_id, reply, sources, intake.import_id):
+        await rooms.grow(connection, {room_id: 0}, {room_id: len(reply.text.encode())})
+
+
+async def find(connection: AsyncConnection, room_id: int, key: str | None) -> SaidReply | None:
+    """One of the bot's recorded replies: the one with this id, or else the latest."""
+    query = select(_m.id, _m.key, _m.text).where(_m.room_id == room_id, _m.by_bot)
+    query = query.where(_m.key == key) if key else query.order_by(_m.id.desc()).limit(1)
+    if (row := (await connection.execute(query)).first()) is None:
+        return None
+    sources = select(reply_sources.c.message_id).where(reply_sources.c.reply_id == row.id)
+    return SaidReply(row.id, row.key, row.text, (await connection.scalars(sources)).all())
+
+
+async def turns(
+    connection: AsyncConnection, room_id: int, keys: Collection[str]
+) -> dict[str, BotTurn]:
+    """The bot's turns among these ids, where they were made from this room's messages alone."""
+    source = messages.alias()
+    query = (
+        select(_m.key, _m.text, _m.previous, source.c.key, source.c.room_id)
+        .join_from(messages, reply_sources, reply_sources.c.reply_id == _m.id)
+        .join(source, source.c.id == reply_sources.c.message_id)
+        .where(among(_m.key, keys), _m.room_id == room_id)
+    )
+    turns: dict[str, BotTurn] = {}
+    foreign = set()
+    for key, text, previous, source_key, source_room in await connection.execute(query):
+        turns.setdefault(key, BotTurn(key, text, (), previous)).sources += (source_key,)
+        if source_room != room_id:
+            foreign.add(key)
+    return {key: turn for key, turn in turns.items() if key not in foreign}

@@ -1,0 +1,73 @@
+"""Finds what must never be stored or said. Where a string could be either, it counts as found."""
+
+import unicodedata
+from functools import cache
+from itertools import islice
+from typing import Any, NamedTuple
+
+import re2
+
+from burble.text.detectors import addresses, markup, numbers, secrets
+from burble.text.detectors.detector import Candidate, Detector
+
+DETECTORS = (*markup.DETECTORS, *addresses.DETECTORS, *numbers.DETECTORS, *secrets.DETECTORS)
+# Each candidate costs a step in Python. No speech has this many, so such a text goes whole.
+MOST_CANDIDATES = 150
+_CONTEXT = 60  # characters on each side of a candidate
+_LAST_LOOK_ALIKE = 0x1FBF9
+
+
+class Span(NamedTuple):
+    start: int
+    stop: int
+    detector: Detector
+
+
+def unwanted_spans(text: str) -> list[Span]:
+    """In order of their start. They may overlap."""
+    plain = text if text.isascii() else text.translate(_look_alikes())
+    spans, allowance = [], MOST_CANDIDATES
+    for index in _all_patterns().Match(plain) or ():
+        detector = DETECTORS[index]
+        for match in islice(_pattern(index).finditer(plain), allowance + 1):
+            start, stop = match.span()
+            before, after = plain[max(0, start - _CONTEXT) : start], plain[stop : stop + _CONTEXT]
+            if detector.confirms(Candidate(before, plain[start:stop], after)):
+                spans.append(Span(start, stop, detector))
+            allowance -= 1
+        if allowance < 0:
+            return [Span(0, len(text), detector)]
+    return sorted(spans, key=lambda span: (span.start, -span.stop, span.detector.name))
+
+
+@cache
+def _all_patterns() -> Any:
+    """Tells in one pass which patterns occur. For most messages, that is none."""
+    patterns = re2.Set.SearchSet()
+    for detector in DETECTORS:
+        patterns.Add(detector.pattern)
+    patterns.Compile()
+    return patterns
+
+
+@cache
+def _pattern(index: int) -> Any:
+    return re2.compile(DETECTORS[index].pattern)
+
+
+@cache
+def _look_alikes() -> dict[int, str]:
+    """Full-width and styled forms, and all scripts' digits and dashes, as ASCII."""
+    table = {ord("−"): "-"}
+    for code in range(0x80, _LAST_LOOK_ALIKE + 1):
+        character = chr(code)
+        category = unicodedata.category(character)
+        if category == "Nd":
+            table[code] = str(unicodedata.decimal(character))
+        elif category == "Pd":
+            table[code] = "-"
+        elif unicodedata.decomposition(character).startswith("<"):
+            plain = unicodedata.normalize("NFKC", character)
+            if len(plain) == 1 and plain.isascii():
+                table[code] = plain
+    return table

@@ -1,0 +1,21 @@
+"""What a detector is."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Candidate(NamedTuple):
+    """A match of a detector's pattern, with a little of the text around it."""
+
+    before: str
+    text: str
+    after: str
+
+
+class Detector(NamedTuple):
+    """`pattern` is for RE2, which takes linear time. `confirms` must take linear time too."""
+
+    name: str
+    pattern: str
+    confirms: Callable[[Candidate], bool] = lambda _: True
+    addresses: bool = False  # whether a sentence that starts with it reads as well without it
