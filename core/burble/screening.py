@@ -41,5 +41,5 @@ def _screened(record: Record) -> Record | Skip:
 
 def _have_usable_labels(records: Sequence[Record]) -> bool:
     labels = list(filter(None, chain.from_iterable(map(_LABELS, records))))
-    labels += [source for record in records if record.sources for source in record.sources]
+    labels += chain.from_iterable(filter(None, map(attrgetter("sources"), records)))
     return max(map(len, labels), default=0) <= LONGEST_LABEL and not _UNSTORABLE("".join(labels))

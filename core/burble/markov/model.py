@@ -1,11 +1,12 @@
 """Everything that is derived from a room's messages, kept current as they come and go."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from burble.markov.arrays import Array, Column
+from burble.markov.arrays import Array, Column, run_starts
 from burble.markov.chain import Chain, Index
 from burble.markov.corpus import Corpus
 from burble.markov.quotes import Quotes
@@ -44,12 +45,9 @@ Row = Sequence[int | str | None]
 
 def steps(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     """Runs of rows whose text is little enough to be held as a list of tokens."""
-    first, size = 0, 0
-    for number, row in enumerate(rows, 1):
-        size += len(str(row[1]))
-        if size >= _STEP or number == len(rows):
-            yield rows[first:number]
-            first, size = number, 0
+    sizes = np.cumsum([len(row[1]) for row in rows], dtype=np.int64)  # type: ignore[arg-type]
+    firsts = run_starts(sizes // _STEP).tolist()
+    return (rows[first:stop] for first, stop in pairwise([*firsts, len(rows)]))
 
 
 def parrot_context(turns: Sequence[str]) -> list[str]:
@@ -137,7 +135,8 @@ class Model:
         """The most that it takes while it is indexed."""
         corpora = self._corpora().values()
         tokens = sum(len(corpus.tokens.values) for corpus in corpora)
-        return _PEAK_PER_TOKEN * tokens + sum(corpus.vocabulary.nbytes for corpus in corpora)
+        vocabularies = sum(corpus.vocabulary.nbytes for corpus in corpora)
+        return _PEAK_PER_TOKEN * tokens + vocabularies * 3 // 2  # a growing dict is copied
 
     def dump(self) -> dict[str, Array]:
         """What is slow to derive, from a model that was indexed once and has forgotten nothing."""

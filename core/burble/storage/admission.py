@@ -1,5 +1,6 @@
 """Whose words a room may learn, from which source. No I/O."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -31,10 +32,12 @@ class Intake:
     def quota(self, room: Room) -> Quota:
         return Quota.of(self.config, direct=room.partner is not None)
 
-    def drop_future_time(self, record: Record) -> None:
-        """It would outlast retention, and pass for something said after `/forget me`."""
-        if self.source == "file" and record.time and record.time > self.now + _MOST_CLOCK_LEAD:
-            record.time = None
+    def drop_future_times(self, records: Iterable[Record]) -> None:
+        """A file's would outlast retention, and pass for something said after `/forget me`."""
+        latest = self.now + _MOST_CLOCK_LEAD
+        for record in records if self.source == "file" else ():
+            if record.time and record.time > latest:
+                record.time = None
 
 
 def objection_to_author(

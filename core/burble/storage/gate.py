@@ -76,8 +76,7 @@ async def _objections(
     connection: AsyncConnection, entries: Sequence[Entry], locked: dict[int, Room], intake: Intake
 ) -> list[str | None]:
     """What speaks against each record, whether or not it is known."""
-    for _, record in entries:
-        intake.drop_future_time(record)
+    intake.drop_future_times(record for _, record in entries)
     speakers = {(room_id, record.author) for room_id, record in entries}
     standings = await people.standings(connection, {author for _, author in speakers})
     if intake.source == "live":
@@ -96,6 +95,10 @@ async def _objections(
     changed = [entry for entry in entries if locked[entry[0]].erasures]
     erased = await tombstones.barred(connection, [(r, qualified_id(said)) for r, said in changed])
     outdated = await tombstones.outdated(connection, changed)
+
+    forgotten = any(standing.forgotten_at is not None for standing in standing_of.values())
+    if not (blocked or oldest or forgotten or erased or outdated or any(against.values())):
+        return [None] * len(entries)
 
     def objection(number: int, room_id: int, record: Record) -> str | None:
         if number in blocked:

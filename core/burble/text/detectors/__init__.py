@@ -13,7 +13,8 @@ from burble.text.detectors.detector import Candidate, Detector
 DETECTORS = (*markup.DETECTORS, *addresses.DETECTORS, *numbers.DETECTORS, *secrets.DETECTORS)
 # Each candidate costs a step in Python. No speech has this many, so such a text goes whole.
 MOST_CANDIDATES = 150
-_CONTEXT = 60  # characters on each side of a candidate
+_CONTEXT = 60  # bytes on each side of a candidate
+_AUTOMATON_BYTES = 16 << 20  # with less, it keeps dropping and rebuilding its states
 _LAST_LOOK_ALIKE = 0x1FBF9
 
 
@@ -25,15 +26,20 @@ class Span(NamedTuple):
 
 def unwanted_spans(text: str) -> list[Span]:
     """In order of their start. They may overlap."""
-    plain = text if text.isascii() else text.translate(_look_alikes())
+    # As bytes, which spares RE2's binding the converting of each offset.
+    data = (text if text.isascii() else text.translate(_look_alikes())).encode()
+    if not (occurring := _all_patterns().Match(data)):
+        return []
     spans, allowance = [], MOST_CANDIDATES
-    for index in _all_patterns().Match(plain) or ():
+    for index in occurring:
         detector = DETECTORS[index]
-        for match in islice(_pattern(index).finditer(plain), allowance + 1):
+        for match in islice(_pattern(index).finditer(data), allowance + 1):
             start, stop = match.span()
-            before, after = plain[max(0, start - _CONTEXT) : start], plain[stop : stop + _CONTEXT]
-            if detector.confirms(Candidate(before, plain[start:stop], after)):
-                spans.append(Span(start, stop, detector))
+            before = data[max(0, start - _CONTEXT) : start].decode(errors="ignore")
+            after = data[stop : stop + _CONTEXT].decode(errors="ignore")
+            if detector.confirms(Candidate(before, found := data[start:stop].decode(), after)):
+                first = len(data[:start].decode())
+                spans.append(Span(first, first + len(found), detector))
             allowance -= 1
         if allowance < 0:
             return [Span(0, len(text), detector)]
@@ -43,7 +49,9 @@ def unwanted_spans(text: str) -> list[Span]:
 @cache
 def _all_patterns() -> Any:
     """Tells in one pass which patterns occur. For most messages, that is none."""
-    patterns = re2.Set.SearchSet()
+    options = re2.Options()
+    options.max_mem = _AUTOMATON_BYTES
+    patterns = re2.Set.SearchSet(options)
     for detector in DETECTORS:
         patterns.Add(detector.pattern)
     patterns.Compile()

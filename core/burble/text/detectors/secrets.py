@@ -12,6 +12,8 @@ _ASSIGNMENT = re.compile(r"""(?P<name>[\w.-]+)(?P<sign>[^\w=:]*[=:]+)[>* ]*(?P<v
 _IS_COMPOUND = re.compile(r"[_-]|[a-z][A-Z]|^[A-Z]+$|api").search
 _IS_A_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*[.,;:!?)]*").fullmatch
 _CHANGES = re.compile(r"[a-z](?=[A-Z])|[A-Za-z](?=\d)|\d(?=[A-Za-z])").findall
+_LONG_RUNS = re.compile(r"[A-Za-z0-9]{16,}").findall
+_SIGNED_TOKEN = re.compile(r"[\w-]{18,}+\.[\w-]{6,}+\.[\w-]{20}").match
 _LONGEST_SAMPLE = 200  # characters of a candidate that tell whether it is noise
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]"
 
@@ -32,10 +34,10 @@ def _ends_in_no_word(candidate: Candidate) -> bool:
 def _is_noise(candidate: Candidate) -> bool:
     """Words and names seldom change between small letters, capitals and digits."""
     text = candidate.text[:_LONGEST_SAMPLE]
-    changes = len(_CHANGES(text))
-    if text.isalnum() and not text.isalpha():
-        return changes >= 4 or len(text) >= 32
-    return changes >= max(5, len(text) / 5)
+    if len(_CHANGES(text)) >= max(6, len(text) / 5) or _SIGNED_TOKEN(text):
+        return True
+    runs = (run for run in _LONG_RUNS(candidate.text) if not run.isalpha())
+    return any(len(run) >= 32 or len(_CHANGES(run)) >= 4 for run in runs)
 
 
 DETECTORS = (
@@ -53,10 +55,8 @@ DETECTORS = (
         r"\b(?:[spr]k|gh[pousr]|github_pat|glpat|xox[a-z]|syt|m[acr]t|hf|npm|pypi)[_-][\w-]{16,}"
         r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}",
     ),
-    Detector("signed token", r"[\w-]{18,}\.[\w-]{6,}\.[\w-]{20,}"),
     Detector("UUID", r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
     Detector("recovery key", rf"Es{_BASE58}{{2}}(?: {_BASE58}{{4}}){{11}}"),
     Detector("product key", r"\b[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}\b"),
-    Detector("random letters", r"[A-Za-z0-9]{16,}", _is_noise),
-    Detector("encoded bytes", r"[\w+/.-]{19,}[\w=]=*", _is_noise),
+    Detector("noise", r"[\w+/.-]{15,}\w=*", _is_noise),
 )
