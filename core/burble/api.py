@@ -1,6 +1,7 @@
 """Every public name. Import them from `burble`."""
 
 from burble import matrix_events
+from burble.audiences import Audience
 from burble.babbler import Babbler
 from burble.bot.adapter import Adapter, Finding, split_message
 from burble.bot.bot import Bot
@@ -33,6 +34,7 @@ from burble.events import (
     Presence,
     Reply,
     Respond,
+    Stretch,
     Upgrade,
 )
 from burble.files import replacing
@@ -46,6 +48,7 @@ __all__ = [
     "CONVERSATION_GAP",
     "Adapter",
     "Attachment",
+    "Audience",
     "Babbler",
     "Bot",
     "Brain",
@@ -85,6 +88,7 @@ __all__ = [
     "Source",
     "Stats",
     "StorageError",
+    "Stretch",
     "Suggest",
     "TooLargeError",
     "Upgrade",

@@ -105,8 +105,20 @@ Respond = Callable[[Reply], Awaitable[str | None]]
 
 
 @dataclass(frozen=True)
-class HistoryPage:
-    """Part of a room's past. `cursor` is any JSON that says where to go on from."""
+class Stretch:
+    """A part of a room or of one of its threads that has been read without a gap."""
 
-    items: Sequence[Record | Skip | Edit]
+    carrier: str | None
+    first_time: int
+    last_time: int
+    lacks: Callable[[str], bool]  # whether an id belongs within it, but is not there
+
+
+@dataclass(frozen=True)
+class HistoryPage:
+    """Part of a room's past, in its current words. `cursor` is JSON: where to go on from."""
+
+    items: Sequence[Record | Skip]
     cursor: Any
+    stretch: Stretch | None = None  # shows what has been deleted
+    only_compared: Sequence[Record] = ()  # which show edits, but are not to be learned

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from hashlib import blake2b
 
+from burble.audiences import Audience
 from burble.errors import UserError
 
 _ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
@@ -21,9 +22,7 @@ class Place:
     server: str | None = None  # what the room belongs to, such as a Discord server
     public: bool = False  # whether anyone may read it: not private, encrypted or age-restricted
     partner: str | None = None  # the person, if it is a direct chat
-
-    def facts(self) -> dict[str, object]:
-        return {name: getattr(self, name) for name in ("account", "server", "public", "partner")}
+    audience: Audience | None = None  # lets its text flow within the server, if it is not public
 
 
 def platform_of(name: str) -> str | None:

@@ -1,19 +1,18 @@
 """What a Matrix event says, whether it comes from a homeserver or from an export."""
 
 import re
-from html import unescape
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, NamedTuple
 
+from burble.matrix_markup import Part, Pill, parts_of
 from burble.records import Record, Skip
 
-_REPLY_FALLBACK = re.compile(r"\A(?:>.*\n)+\n?")
-_PILL = re.compile(
-    r"""<a href=["']https://matrix\.to/#/((?:@|%40)[^"'?<>]++)[^<>]*+>([^<>]++)</a>"""
-)
-_MOST_PILLS = 50
-# Clients put a spoiler's words into the plain body, and mark them only in the HTML one.
-_SPOILER = "data-mx-spoiler"
+_REPLY_FALLBACK = re.compile(r"\A(?:>.*+\n)++\n?")
+
+
+class Words(NamedTuple):
+    text: str  # without a reply's quote, a leading address, or the listener's own pill
+    pills: list[Pill]
+    addressee: str | None  # whose pill stands in front
 
 
 def field(value: object, *path: str) -> Any:
@@ -41,35 +40,35 @@ def answered_event(event: object) -> str | None:
     return text_field(relation, "m.in_reply_to", "event_id")
 
 
-def pills(event: object) -> list[tuple[str, str]]:
-    """Each person that a message links to, and the name that stands for them in its body."""
-    markup = (text_field(_words(event), "formatted_body") or "").rpartition("</mx-reply>")[2]
-    return [(unquote(user), unescape(name)) for user, name in _PILL.findall(markup)[:_MOST_PILLS]]
-
-
-def body(event: object) -> str:
-    """The words of a message or an edit, without a reply's quote or a leading address."""
-    content = _words(event)
-    text = text_field(content, "body") or ""
-    if field(content, "m.relates_to", "m.in_reply_to") or text.startswith("> <@"):
-        text = _REPLY_FALLBACK.sub("", text)
-    for _, name in pills(event):
-        if text.startswith((f"{name}:", f"{name},")):
-            text = text[len(name) + 1 :].lstrip()
-    hidden = _SPOILER in (text_field(content, "formatted_body") or "")
-    return f"||{text.replace('|', ' ')}||" if hidden else text
-
-
-def _words(event: object) -> object:
-    return field(event, "content", *(["m.new_content"] if edited_event(event) else []))
-
-
 def time_of(event: object) -> int | None:
     stamp = field(event, "origin_server_ts")
     return stamp // 1000 if isinstance(stamp, int) and 0 <= stamp < 1 << 47 else None
 
 
-def speech(event: object) -> Record | Skip:
+def words(event: object, listener: str | None = None) -> Words:
+    """Of a message or an edit. A name within a sentence is part of it."""
+    content = field(event, "content", *(["m.new_content"] if edited_event(event) else []))
+    body = text_field(content, "body") or ""
+    if field(content, "m.relates_to", "m.in_reply_to") or body.startswith("> <@"):
+        body = _REPLY_FALLBACK.sub("", body)
+    parts = parts_of(body, text_field(content, "formatted_body") or "")
+    pills = [part for part in parts if isinstance(part, Pill)]
+    addressee = parts[0].user if parts and isinstance(parts[0], Pill) else None
+    text = "".join(_spelled(part, listener) for part in parts[bool(addressee) :])
+    if addressee and (addressee == listener or text.startswith((":", ","))):
+        text = text.lstrip(":, ")
+    elif addressee:
+        text = pills[0].name + text
+    return Words(text.strip(), pills, addressee)
+
+
+def _spelled(part: Part, listener: str | None) -> str:
+    if isinstance(part, str):
+        return part
+    return "" if part.user == listener else part.name
+
+
+def speech(event: object, text: str) -> Record | Skip:
     """The event as something that a person said, or the reason that it is not."""
     kind, content = field(event, "type"), field(event, "content")
     if kind not in ("m.room.message", "m.room.encrypted"):
@@ -83,7 +82,7 @@ def speech(event: object) -> Record | Skip:
         return Skip(reasons.get(text_field(content, "msgtype") or "", "media"))
     sender = text_field(event, "sender")
     return Record(
-        body(event),
+        text,
         text_field(event, "event_id"),
         sender and f"matrix:{sender}",
         time=time_of(event),

@@ -35,7 +35,8 @@ async def change(
 
     async def apply(ctx: Context) -> str:
         await ctx.brain.set({name: value})
-        await ctx.announce()
+        if name.strip().lower() == "listen":
+            await ctx.announce()
         return ctx.brain.settings.describe(name)
 
     if expiring := await ctx.brain.expiring({name: value}):

@@ -27,12 +27,19 @@ _IMPORTS_LISTED = 20
 @plugin.command("train history", role=Role.MODERATOR, slow=True)
 async def history(
     ctx: Context,
-    scope: Annotated[Literal["room", "server"], "This room, or every public one"] = "room",
+    scope: Annotated[Literal["room", "server"], "This room, or all that members read"] = "room",
 ) -> str:
     """Learn from past messages, and keep learning."""
     room = ctx.brain.room.name
-    places = await ctx.public_rooms() if scope == "server" else [Place(room)]
-    return await ctx.history.read(room, places, ctx.user, ctx.progress)
+    if scope == "room":
+        return await ctx.history.read(room, [Place(room)], ctx.user, ctx.progress)
+    left_out = (
+        f"Private and age-restricted rooms are left out: use {ctx.prefix}train history in each. "
+        "If members need a role to read this server, ask in a room that the role opens."
+    )
+    if not (places := await ctx.public_rooms()):
+        raise UserError(f"You moderate no room that all members can read. {left_out}")
+    return f"{await ctx.history.read(room, places, ctx.user, ctx.progress)}\n{left_out}"
 
 
 @plugin.command("train file", role=Role.MODERATOR, slow=True)

@@ -53,8 +53,14 @@ async def unlink(ctx: Context) -> str:
 async def _link_room(ctx: Context, code: str) -> str:
     here, there = ctx.brain.room, await ctx.brain.links.accept(code)
     for room, other in ((here, there), (there, here)):
-        takes = "I speak here from its messages too" if other.public else "Its messages stay there"
-        gives = "I speak there from this room's" if room.public else "this room's stay here"
+        takes = (
+            "I speak here from its messages too"
+            if other.may_give_to(room)
+            else "Its messages stay there"
+        )
+        gives = (
+            "I speak there from this room's" if room.may_give_to(other) else "this room's stay here"
+        )
         await ctx.notify(
             room.name,
             f"This room is now linked with {other.name}. {takes}, and {gives}. "
@@ -66,12 +72,12 @@ async def _link_room(ctx: Context, code: str) -> str:
 async def _link_server(ctx: Context) -> str:
     places = await ctx.public_rooms()
     if len(places) < 2:
-        raise UserError("You do not moderate two public rooms on this server.")
+        raise UserError("You do not moderate two rooms that this server's members can all read.")
     for room in await ctx.brain.links.share(places):
         if room.size or room.settings.listen:
             await ctx.notify(
                 room.name,
-                "What I learn here is now pooled with this server's other public rooms. "
+                "What I learn here is now pooled with this server's other open rooms. "
                 f"A moderator can undo that with {ctx.prefix}unlink.",
             )
-    return f"{counted(len(places), 'public room')} now speak from one pool."
+    return f"{counted(len(places), 'room')} now speak from one pool."

@@ -1,10 +1,14 @@
 """Unmodified discord.py under simcord."""
 
+import asyncio
+from itertools import permutations
+
 import pytest
 import simcord
 
 import discord
 from burble import File, Role, User
+from burble_adapters.discord.translating import place_of
 from support.simulated import answer, bot_said, simulated_server
 from support.talk import sentences, texts
 
@@ -199,3 +203,81 @@ async def test_a_server_links_in_one_step_and_a_channel_that_closes_drops_out(li
     await s.env.settle()
     await s.bot.queues.drain()
     assert "general words" not in answer(await s.member.slash(other, "speak"))
+
+
+def gated(server, name, *roles, **more):
+    overwrites = {role: discord.PermissionOverwrite(view_channel=True) for role in roles}
+    overwrites[server.guild.default_role] = discord.PermissionOverwrite(view_channel=False)
+    overwrites[server.adapter.client.user] = discord.PermissionOverwrite(view_channel=True)
+    return server.guild.create_text_channel(name, overwrites=overwrites | more.get("also", {}))
+
+
+async def test_a_gated_server_trains_and_pools_but_its_staff_gives_nothing(server):
+    s, guild = server, server.guild
+    verified = guild.create_role("verified")
+    staff = guild.create_role("staff", permissions=discord.Permissions(manage_messages=True))
+    boss = guild.add_member(s.env.create_user("boss"), roles=[verified, staff])
+    lobby, games = (gated(s, name, verified, staff) for name in ("lobby", "games"))
+    office = gated(s, "office", staff)
+    await boss.send(games, "games words")
+    await boss.send(office, "office words")
+    assert "from 3 rooms" in answer(await boss.slash(lobby, "train history", scope="server"))
+    await boss.slash(office, "train history", scope="server")
+    assert (await s.learned(games), await s.learned(office)) == (["games words"], [])
+    await boss.slash(office, "train history")
+    await boss.slash(lobby, "link", code="server")
+    code = answer(await boss.slash(office, "link")).split("/link ")[1].split()[0]
+    await boss.slash(games, "link", code=code)
+    assert answer(await boss.slash(lobby, "speak")) == "games words"
+    assert answer(await boss.slash(office, "speak", topic="games")) == "games words"
+    assert answer(await boss.slash(games, "speak", topic="office")) == "games words"
+    assert "words" not in answer(await boss.slash(s.channel, "speak"))
+
+
+async def test_text_flows_only_to_those_who_can_read_it(server):
+    s, guild, hide = server, server.guild, discord.PermissionOverwrite(view_channel=False)
+    role, banned = guild.create_role("role"), guild.create_role("banned")
+    made = {
+        "plain": gated(s, "a", role),
+        "with a ban": gated(s, "b", role, also={banned: hide}),
+        "with a guest": gated(s, "c", role, s.member),
+        "voice": guild.create_voice_channel("d"),
+    }
+    await s.env.settle()
+    voice = s.adapter.client.get_channel(made["voice"].id)
+    await voice.set_permissions(voice.guild.default_role, connect=False)
+    await s.env.settle()
+    places = {n: place_of(s.adapter.client.get_channel(c.id), 1) for n, c in made.items()}
+    assert not any(place.public for place in places.values())
+    assert {
+        (giver, taker)
+        for giver, taker in permutations(places, 2)
+        if places[giver].audience.includes(places[taker].audience)
+    } == {("plain", "with a ban"), ("with a guest", "plain"), ("with a guest", "with a ban")}
+
+
+@pytest.mark.parametrize(
+    ("permission", "title"), [("view_channel", "View Channel"), ("send_messages", "Send Messages")]
+)
+async def test_listening_names_what_the_bot_lacks(server, permission, title):
+    channel = denied(server, "closed", server.adapter.client.user, **{permission: 1})
+    told = answer(await server.mod.slash(channel, "listen", state="on"))
+    assert title in told and "I am listening" not in told
+
+
+async def test_roles_channels_and_times_cost_no_message(listening):
+    s, role = listening, listening.guild.create_role("gardeners")
+    await s.member.send(s.channel, f"ask <@&{role.id}> in <#{s.channel.id}> at <t:1700000000:R> ok")
+    assert await s.learned() == ["ask gardeners in general at <t:1700000000:R> ok"]
+
+
+async def test_a_thread_that_was_deleted_unseen_is_unlearned(listening):
+    s = listening
+    thread, made = await thread_of(s, s.channel)
+    await s.member.send(thread, "in a thread")
+    s.adapter.client.on_raw_thread_delete = lambda _: asyncio.sleep(0)
+    await made.delete()
+    await s.env.settle()
+    assert await s.learned() == ["in a thread"]
+    assert "1 deletion" in answer(await s.mod.slash(s.channel, "train history"))
+    assert await s.learned() == []

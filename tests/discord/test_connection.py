@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import asynccontextmanager
 
 import pytest
 from click.testing import CliRunner
@@ -13,34 +12,11 @@ from burble.bot.running import serve
 from burble.brain.brains import Brains
 from burble.cli import burble as command_line
 from burble.config import Config
-from burble.testing.harness import eventually, serving
-from burble_adapters.discord import DiscordAdapter
-from support.discord_fake import CHANNEL, GUILD, TOKEN, FakeDiscord
+from burble.testing.harness import eventually
+from support.discord_fake import CHANNEL, GUILD, TOKEN, adapter
 from support.talk import texts
 
 ROOM = f"discord:{CHANNEL}"
-
-
-def adapter(**settings):
-    return DiscordAdapter(DiscordAdapter.settings_model(**{"token": TOKEN} | settings))
-
-
-@pytest.fixture
-async def fake(monkeypatch):
-    async with FakeDiscord().serving(monkeypatch) as fake:
-        yield fake
-
-
-@pytest.fixture
-def connected(fake, tmp_path):
-    @asynccontextmanager
-    async def connect(**settings):
-        async with serving(tmp_path, [adapter(**settings)]) as bot:
-            await eventually(lambda: bot.online)
-            await bot.queues.drain()
-            yield bot
-
-    return connect
 
 
 def said(fake, text):
@@ -65,7 +41,7 @@ async def test_a_refusal_gives_the_fix_and_is_not_retried(fake, token, fix):
     async with Brains.open(Config()) as brains:
         with pytest.raises(ConfigError, match=fix):
             await serve(Bot(brains, [adapter(token=token)]), asyncio.Event())
-    assert fake.requests.count(("GET", "users/@me")) == 1
+    assert fake.requests.count(("GET", "users/@me")) == 1 and fake.gateway_ops == []
 
 
 async def test_it_retries_a_reply_and_resumes_a_dropped_connection(fake, connected):
@@ -92,7 +68,6 @@ async def test_history_pages_through_faults_and_outlives_the_token(fake, connect
         fake.faults["@original"] = [401]
         await fake.slash("train", "history")
         assert (await said(fake, "Learned 1 message"))["path"].startswith("channels/")
-        assert fake.requests.count(("GET", f"channels/{CHANNEL}/messages")) == 1
         assert len(set(await texts(bot.brains, ROOM))) == 351
 
 

@@ -67,7 +67,8 @@ async def test_kill_loses_nothing_and_a_standby_takes_over(burble, network, host
 
 
 async def test_init_doctor_and_a_restored_backup(burble, network, host, tmp_path):
-    answers = ["n", "y", *network.settings().values()]
+    name = network.bot_id[1:].partition(":")[0]  # which gives no server to ask for its address
+    answers = ["n", "y", name, network.synapse.url, network.account["password"], "@host*:localhost"]
     assert "Wrote burble.toml" in burble("init", input="\n".join(answers))
     running = await started(burble)
     room = await host.room_with_bot(encrypted=True)

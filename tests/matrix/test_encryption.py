@@ -76,7 +76,9 @@ async def test_whoever_has_left_gets_no_later_key(bot, host, network):
 async def test_one_time_keys_are_refilled_from_zero(online, host):
     def claim():
         wanted = {host.bot_id: {device: "signed_curve25519"}}
-        return host.call("POST", "keys", "claim", body={"one_time_keys": wanted})["one_time_keys"]
+        return "fallback" not in str(
+            host.call("POST", "keys", "claim", body={"one_time_keys": wanted})
+        )
 
     async with online():
         [device] = published(host)["device_keys"][host.bot_id]
@@ -125,7 +127,10 @@ async def test_a_token_logs_in_but_not_over_another_clients_keys(online, host, n
 
 @pytest.mark.parametrize(
     ("settings", "cause"),
-    [({"password": "wrong"}, "matrix.password"), ({"token": "wrong"}, "matrix.token")],
+    [
+        ({"password": "wrong"}, "matrix.password"),
+        ({"token": "wrong", "password": None}, "matrix.token"),
+    ],
 )
 async def test_bad_credentials_stop_it_with_the_cause(network, settings, cause):
     with pytest.raises(ConfigError, match=cause):

@@ -7,7 +7,7 @@ import pytest
 from burble import Role
 from burble.testing.harness import eventually
 from burble_adapters.matrix.rooms import Room
-from support.talk import texts
+from support.talk import stored, texts
 
 
 def edit(original, text):
@@ -64,10 +64,14 @@ async def test_history_is_read_whole_with_its_edits(bot, host):
     await host.bot_is_in(room)
     summary = await host.ask(room, "!train history", "Learned 209")
     assert summary["content"]["m.relates_to"]["rel_type"] == "m.replace"
-    assert await texts(bot.brains, f"matrix:{room}") == [
-        *(f"line {n}" for n in range(2, 210)),
-        "changed",
-    ]
+    learned = await stored(bot.brains, f"matrix:{room}")
+    assert {said.text for said in learned} == {"changed", *(f"line {n}" for n in range(2, 210))}
+    assert {said.id: said.previous for said in learned if said.id != ids[0]} == dict(
+        zip(ids[2:], ids[1:], strict=False)
+    )
+    await host.ask(room, "!listen off", "stopped")
+    await host.say(room, "said meanwhile")
+    await host.ask(room, "!train history", "Learned 1 message")
     await host.ask(room, "!train history", "Learned 0")
 
 

@@ -11,12 +11,17 @@ from aiohttp import web
 from discord.gateway import DiscordWebSocket
 
 import discord
+from burble_adapters.discord import DiscordAdapter
 from support.postgres import free_port
 
 BOT, MEMBER, CHANNEL = "11", "12", "20"
 GUILD = str(1 << 22)  # on shard 1 of 2
 TOKEN = "good-token"
 EVERYONE = discord.Permissions(274878008320)
+
+
+def adapter(**settings):
+    return DiscordAdapter(DiscordAdapter.settings_model(**{"token": TOKEN} | settings))
 
 
 def user(id_):
@@ -51,6 +56,7 @@ class FakeDiscord:
             1,
         )
         self.account, self.socket, self._sequence, self._ids = BOT, None, count(1), count()
+        self.sockets, self.commands, self.sessions_left = {}, [], 1000
 
     @asynccontextmanager
     async def serving(self, monkeypatch):
@@ -86,12 +92,13 @@ class FakeDiscord:
             "MESSAGE_CREATE", self.message(f"<@{BOT}> {text}", mentions=[user(BOT)])
         )
 
-    async def slash(self, name, subcommand):
+    async def slash(self, name, subcommand=None, **options):
+        given = [{"type": 3, "name": key, "value": value} for key, value in options.items()]
         data = {
             "id": "1",
             "name": name,
             "type": 1,
-            "options": [{"type": 1, "name": subcommand, "options": []}],
+            "options": [{"type": 1, "name": subcommand, "options": given}] if subcommand else given,
         }
         invoker = member(MEMBER) | {
             "permissions": str(discord.Permissions(manage_messages=True).value)
@@ -151,7 +158,7 @@ class FakeDiscord:
             elif packet["op"] == 2 and not self.has_intent:
                 await socket.close(code=4014)
             elif packet["op"] == 2:
-                self.socket = socket
+                self.socket = self.sockets[packet["d"]["shard"][0]] = socket
                 await self._ready(packet["d"]["shard"])
             elif packet["op"] == 6:
                 self.socket = socket
@@ -186,6 +193,8 @@ class FakeDiscord:
         if request.method in ("POST", "PATCH") and path.startswith(("channels", "webhooks")):
             self.posted.append(body := await request.json() | {"path": path})
             return reply(self.message(body["content"], BOT))
+        if path.endswith("/commands"):
+            self.commands = await request.json()
         return reply(self._answer(path, request.query))
 
     def _answer(self, path, query):
@@ -204,7 +213,12 @@ class FakeDiscord:
             "verify_key": "",
         }
         application |= {"bot_public": True, "bot_require_code_grant": False, "owner": user(MEMBER)}
-        limit = {"total": 1000, "remaining": 1000, "reset_after": 0, "max_concurrency": 1}
+        limit = {
+            "total": 1000,
+            "remaining": self.sessions_left,
+            "reset_after": 60_000,
+            "max_concurrency": 1,
+        }
         listed = {"id": GUILD, "name": "Server", "permissions": str(self.permissions.value)}
         return {
             "users/@me": user(self.account),

@@ -12,7 +12,12 @@ import time
 import urllib.error
 import urllib.parse
 import urllib.request
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+import trustme
+
+from support.postgres import free_port
 
 FAST = {"per_second": 1000, "burst_count": 1000}
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -147,3 +152,33 @@ class Synapse:
         path = f"/_synapse/admin/v1/users/{urllib.parse.quote(user_id)}/override_ratelimit"
         body = {"messages_per_second": per_second, "burst_count": burst}
         return self.call("POST", path, body, self._admin["access_token"])
+
+
+@contextmanager
+def federation(directory):
+    """Two servers that talk only to each other. Each is named by its TLS address."""
+    authority, names = trustme.CA(), [f"127.0.0.1:{free_port()}" for _ in range(2)]
+    authority.cert_pem.write_to_path(directory / "authority.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(
+        certificate := str(directory / "server.pem")
+    )
+    with ExitStack() as running:
+        servers = [Synapse(directory / str(number)) for number in range(2)]
+        for server, name in zip(servers, names, strict=True):
+            [plain] = server.config()["listeners"]
+            secure = {"port": int(name.partition(":")[2]), "tls": True}
+            secure["resources"] = [{"names": ["client", "federation"]}]
+            server.overrides = {
+                "server_name": name,
+                "public_baseurl": server.url,
+                "listeners": [plain, plain | secure],
+                "tls_certificate_path": certificate,
+                "tls_private_key_path": certificate,
+                "federation_verify_certificates": False,
+                "federation_domain_whitelist": names,
+                "ip_range_blacklist": [],  # which by default has loopback
+                "rc_federation": {"sleep_limit": 10_000, "reject_limit": 10_000},
+            }
+            server.authority = directory / "authority.pem"
+            running.enter_context(server)
+        yield servers

@@ -5,8 +5,12 @@ import shutil
 import socket
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
 
 
 def free_port():
@@ -54,3 +58,33 @@ class Postgres:
     def _run(self, program, *arguments):
         command = [self.binaries() / program, *arguments]
         subprocess.run(command, cwd=self._folder, user=self._user, check=True, capture_output=True)
+
+
+@contextmanager
+def pooler_for(url):
+    """PgBouncer in transaction mode. Yields the URL that leads through it."""
+    program = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+    if program is None:
+        pytest.skip("PgBouncer is not installed")
+    server, port = urlsplit(url), free_port()
+    settings = f"""[databases]
+{server.path[1:]} = host=127.0.0.1 port={server.port} user=burble
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 4
+"""
+    with tempfile.NamedTemporaryFile("w") as file:
+        file.write(settings)
+        file.flush()
+        Path(file.name).chmod(0o644)
+        user = "nobody" if os.geteuid() == 0 else None
+        with subprocess.Popen([program, file.name], user=user, stderr=subprocess.PIPE) as pooler:
+            next(line for line in pooler.stderr if b"process up" in line)
+            try:
+                yield url.replace(f":{server.port}/", f":{port}/")
+            finally:
+                pooler.kill()

@@ -1,5 +1,7 @@
 """What the bot can ask of Discord."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any
@@ -17,17 +19,19 @@ from burble import (
     Respond,
     UserError,
 )
-from burble_adapters.discord import checking, history, sending
+from burble_adapters.discord import access, checking, history, sending
 from burble_adapters.discord.client import Client
 from burble_adapters.discord.settings import INTENT_FIX, TOKEN_FIX, Settings
-from burble_adapters.discord.translating import is_public, place_of, snowflake_of
+from burble_adapters.discord.translating import place_of, snowflake_of, thread_of
 
 _FATAL_CLOSE_CODES = {
     4004: TOKEN_FIX,
     4010: "Discord refused the shards: correct discord.shard_ids and discord.shard_count.",
     4011: "Discord wants more shards: raise discord.shard_count, or leave it unset.",
 }
+_UNKNOWN_CHANNEL = 10003
 _THREADS_TRIED = 20  # a reply is filed under its room, which does not say in which thread it is
+log = logging.getLogger(__name__)
 # Burble has no use for voice, so these warnings would only puzzle.
 discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False
 
@@ -43,7 +47,9 @@ class DiscordAdapter(Adapter):
         self.client = Client(self, bot)
         try:
             async with self.client:
-                await self.client.start(self.settings.token.get_secret_value())
+                await self.client.login(self.settings.token.get_secret_value())
+                await self._check_before_connecting()
+                await self.client.connect()
         except discord.LoginFailure:
             raise ConfigError(TOKEN_FIX) from None
         except discord.PrivilegedIntentsRequired:
@@ -53,6 +59,17 @@ class DiscordAdapter(Adapter):
                 raise ConfigError(_FATAL_CLOSE_CODES[error.code]) from None
             raise
         raise ConnectionError("Discord closed the connection")
+
+    async def _check_before_connecting(self) -> None:
+        """Discord resets the token of a bot that connects 1,000 times a day, as a loop would."""
+        assert self.client.application is not None
+        if not checking.may_read_content(self.client.application.flags):
+            raise ConfigError(INTENT_FIX)
+        limits = await self.client.fetch_session_start_limits()
+        if limits.remaining < limits.total // 10:
+            seconds = limits.reset_after / 1000
+            log.error("The bot has connected too often today; waiting for %d s", seconds)
+            await asyncio.sleep(seconds)
 
     def responder(self, room: str) -> Respond:
         async def respond(reply: Reply) -> str | None:
@@ -74,19 +91,35 @@ class DiscordAdapter(Adapter):
             history.require_access(channel, guild.me, "I")
             if user:
                 history.require_access(channel, await guild.fetch_member(snowflake_of(user)), "You")
-        async for page in history.pages(channel, cursor or {}, self.client.account):
+        async for page in history.whole(channel, cursor, self.client.account):
             yield page
 
     async def public_rooms(self, room: str, moderator: str) -> list[Place]:
-        guild = getattr(await self._channel(room), "guild", None)
+        asked_in = await self._channel(room)
+        guild = getattr(asked_in, "guild", None)
         if guild is None:
             return await super().public_rooms(room, moderator)
         member = await guild.fetch_member(snowflake_of(moderator))
         return [
             place_of(channel, self.client.account)
-            for channel in (*guild.text_channels, *guild.forums)
-            if is_public(channel) and channel.permissions_for(member).manage_messages
+            for channel in access.open_channels(asked_in)
+            if channel.permissions_for(member).manage_messages
         ]
+
+    async def is_deleted(self, carrier: str) -> bool:
+        try:
+            await self.client.fetch_channel(thread_of(carrier))
+        except discord.HTTPException as error:
+            return error.code == _UNKNOWN_CHANNEL
+        return False
+
+    async def obstacle(self, room: str) -> str | None:
+        try:
+            channel = await self._channel(room)
+        except UserError:
+            return "give the bot View Channel"
+        lacking = access.lacking(channel, access.needed_to_speak(channel))
+        return f"give the bot {lacking}" if lacking else None
 
     async def retract(self, room: str, reply_id: str) -> bool:
         channel = await self._channel(room)

@@ -6,6 +6,7 @@ import aiohttp
 
 import discord
 from burble import BurbleError, ConfigError, Finding
+from burble_adapters.discord import access
 from burble_adapters.discord.settings import INTENT_FIX, INTENTS, PERMISSIONS, TOKEN_FIX, invite_url
 
 _PAGE = 200
@@ -23,20 +24,22 @@ async def check(token: str) -> list[Finding]:
         assert client.application is not None
         flags, invite = client.application.flags, invite_url(client.application.id)
         findings = [Finding(f"Discord accepts the token of {client.user}. Invite it with {invite}")]
-    if flags.gateway_message_content or flags.gateway_message_content_limited:
+    if may_read_content(flags):
         findings.append(Finding("The Message Content intent is on."))
     else:
         findings.append(Finding("The Message Content intent is off.", INTENT_FIX))
     for name, granted in servers:
-        missing = [n for n, needed in PERMISSIONS if needed and not getattr(granted, n)]
-        if missing and not granted.administrator:
-            lacks = ", ".join(missing).replace("_", " ").title()
+        if (lacks := access.titles(PERMISSIONS & ~granted)) and not granted.administrator:
             findings.append(
                 Finding(f"On {name} the bot lacks {lacks}.", f"Invite it again: {invite}")
             )
         else:
             findings.append(Finding(f"On {name} the bot has its permissions."))
     return findings
+
+
+def may_read_content(flags: discord.ApplicationFlags) -> bool:
+    return flags.gateway_message_content or flags.gateway_message_content_limited
 
 
 async def _servers(client: discord.Client) -> AsyncIterator[tuple[str, discord.Permissions]]:

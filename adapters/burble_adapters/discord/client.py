@@ -2,7 +2,8 @@
 
 import json
 import logging
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import discord
 from burble import Bot, Deletion, Edit, Place, Presence
 from burble_adapters.discord import sending, slash
+from burble_adapters.discord.catching_up import DIRECT_CHATS, CatchUp
 from burble_adapters.discord.settings import INTENTS, invite_url
 from burble_adapters.discord.translating import (
     message_of,
@@ -20,6 +22,7 @@ from burble_adapters.discord.translating import (
     text_of,
     thread_key,
 )
+from discord import app_commands
 
 if TYPE_CHECKING:
     from burble_adapters.discord.adapter import DiscordAdapter
@@ -37,7 +40,15 @@ class Client(discord.AutoShardedClient):
             shard_ids=adapter.settings.shard_ids or None,  # type: ignore[arg-type]
         )
         self._adapter, self._bot = adapter, bot
-        self.tree = discord.app_commands.CommandTree(self)
+        self._catch_up = CatchUp(bot, self.find_channel)
+        self._shards_up: set[int] = set()
+        # discord.py keeps a server that it does not hear of again, but replaces all others.
+        self._before_gap: dict[int, discord.Guild] = {}
+        self.tree = app_commands.CommandTree(
+            self,
+            allowed_installs=app_commands.AppInstallationType(guild=True),
+            allowed_contexts=app_commands.AppCommandContext(guild=True, dm_channel=True),
+        )
         slash.declare_all(bot, self.tree)
 
     @property
@@ -61,23 +72,38 @@ class Client(discord.AutoShardedClient):
             await self.tree.sync()
             await self._bot.memorise(key, digest)
 
-    async def on_ready(self) -> None:
-        await self._reconcile()
-        self._bot.connected(self._adapter)
+    async def on_shard_ready(self, shard: int) -> None:
+        """A new session, to which Discord replays nothing."""
+        places = await self._known_places(lambda server: self._shard_of(server) == shard)
+        self._reconcile(places)
+        self._note_up(shard)
+        servers = [guild.id for guild in self.guilds if guild.shard_id == shard]
+        self._start_catching_up([*servers, DIRECT_CHATS] if shard == 0 else servers, places)
 
-    async def on_shard_disconnect(self, _: int) -> None:
+    async def on_shard_disconnect(self, shard: int) -> None:
+        self._shards_up.discard(shard)
         self._bot.disconnected(self._adapter)
+        for guild in self.guilds:
+            if guild.shard_id == shard:
+                self._before_gap[guild.id] = guild
 
-    async def on_shard_resumed(self, _: int) -> None:
-        if not any(shard.is_closed() for shard in self.shards.values()):
-            self._bot.connected(self._adapter)
+    async def on_shard_connect(self, shard: int) -> None:
+        for server in (DIRECT_CHATS, *(guild.id for guild in self.guilds)):
+            if self._shard_of(server) == shard:
+                self._catch_up.pause(server)
+
+    async def on_shard_resumed(self, shard: int) -> None:
+        self._before_gap = {id_: g for id_, g in self._before_gap.items() if g.shard_id != shard}
+        self._note_up(shard)
 
     async def on_message(self, message: discord.Message) -> None:
+        self._catch_up.hear(message.guild.id if message.guild else DIRECT_CHATS, message.id)
         if not refusal(message):
             respond = partial(sending.to_channel, message.channel, asked_in=message)
             self._bot.submit(message_of(message, self.account), respond)
 
     async def on_interaction(self, interaction: discord.Interaction) -> None:
+        self._catch_up.hear(interaction.guild_id or DIRECT_CHATS, interaction.id, at_once=True)
         if interaction.type is discord.InteractionType.component:
             await slash.on_button(self._bot, interaction)
 
@@ -106,18 +132,28 @@ class Client(discord.AutoShardedClient):
     async def on_guild_channel_delete(self, channel: discord.abc.GuildChannel) -> None:
         self._bot.submit(Presence(Place(named(channel.id)), present=False))
 
-    async def on_guild_role_update(self, _: object, role: discord.Role) -> None:
-        if role.is_default():
-            await self._reconcile(role.guild)
+    async def on_guild_role_create(self, role: discord.Role) -> None:
+        await self._reconcile_server(role.guild)
+
+    on_guild_role_delete = on_guild_role_create
+
+    async def on_guild_role_update(self, before: discord.Role, role: discord.Role) -> None:
+        if before.permissions != role.permissions:
+            await self._reconcile_server(role.guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
-        await self._reconcile(guild)
+        await self._reconcile_server(guild)
+        self._start_catching_up([guild.id], [])  # what it missed as no member is not for it
 
-    on_guild_remove = on_guild_join
+    async def on_guild_remove(self, guild: discord.Guild) -> None:
+        await self._reconcile_server(guild)
+
+    async def on_guild_unavailable(self, guild: discord.Guild) -> None:
+        self._catch_up.pause(guild.id)
 
     async def on_guild_available(self, guild: discord.Guild) -> None:
-        if self.is_ready():
-            await self._reconcile(guild)
+        if guild.shard_id in self._shards_up:
+            self._start_catching_up([guild.id], await self._reconcile_server(guild))
 
     async def _deleted(self, channel_id: int, guild_id: int | None, ids: Iterable[int]) -> None:
         self._bot.submit(Deletion(await self._room_of(channel_id, guild_id), [*map(str, ids)]))
@@ -128,15 +164,48 @@ class Client(discord.AutoShardedClient):
             named(channel.parent_id if isinstance(channel, discord.Thread) else channel_id)
         )
 
-    async def _reconcile(self, only: discord.Guild | None = None) -> None:
+    def _shard_of(self, server: int) -> int:
+        return (server >> 22) % (self.shard_count or 1)
+
+    def _note_up(self, shard: int) -> None:
+        self._shards_up.add(shard)
+        if self._shards_up >= set(self.shard_ids or range(self.shard_count or 1)):
+            self._bot.connected(self._adapter)
+
+    def _server(self, server: int) -> discord.Guild | None:
+        guild = self.get_guild(server)
+        return None if guild is self._before_gap.get(server) else guild
+
+    async def _known_places(self, on: Callable[[int], bool]) -> list[Place]:
+        return [p for p in await self._bot.known_places(self._adapter) if on(_server_id(p))]
+
+    async def _reconcile_server(self, guild: discord.Guild) -> list[Place]:
+        places = await self._known_places(lambda server: server == guild.id)
+        if guild.shard_id in self._shards_up:  # or else all of its shard's will be, soon
+            self._reconcile(places)
+        return places
+
+    def _reconcile(self, places: list[Place]) -> None:
         """Compare the known rooms with what Discord shows now."""
-        for place in await self._bot.known_places(self._adapter):
-            if not place.server or (only and place.server != named(only.id)):
-                continue
-            guild = self.get_guild(snowflake_of(place.server))
-            if not self._adapter.serves(place) or (guild and guild.unavailable):
+        for place in places:
+            guild = self._server(_server_id(place))
+            if not place.server or (guild and guild.unavailable):
                 continue
             if channel := guild and guild.get_channel(snowflake_of(place.room)):
                 self._bot.submit(Presence(place_of(channel, self.account)))
             elif place.account == str(self.account):
                 self._bot.submit(Presence(place, present=False))
+
+    def _start_catching_up(self, servers: list[int], places: list[Place]) -> None:
+        by_server = defaultdict(list)
+        for place in places:
+            if place.account == str(self.account):
+                by_server[_server_id(place)].append(place)
+        for server in servers:
+            guild = self._server(server)
+            if server == DIRECT_CHATS or (guild and not guild.unavailable):
+                self._bot.spawn(self._catch_up.run(server, by_server[server], self.account))
+
+
+def _server_id(place: Place) -> int:
+    return snowflake_of(place.server) if place.server else DIRECT_CHATS

@@ -1,72 +1,119 @@
 """Reads a channel's past, and that of its public threads, from the newest message back."""
 
 from collections.abc import AsyncIterator
+from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 import discord
-from burble import CONVERSATION_GAP, HistoryPage, Record, UserError
-from burble_adapters.discord.translating import record_of, refusal
+from burble import CONVERSATION_GAP, HistoryPage, Record, Skip, Stretch, UserError
+from burble_adapters.discord import access
+from burble_adapters.discord.translating import carrier_of, record_of, refusal
 
 _PAGE = 100  # the most that Discord gives
+_NEWEST = (1 << 63) - 1
+_FINISHED = 0
+MOST_CAUGHT_UP = 5000  # messages of one channel or thread
 
-# By channel or thread: the id up to which all is read; then, during a pass, the id at which
-# that began and the id that it has come down to.
-Cursor = dict[str, list[int]]
+
+async def whole(channel: Any, cursor: Any, account: int) -> AsyncIterator[HistoryPage]:
+    """The cursor says how far down each channel or thread has been read, until all are."""
+    reached = dict((cursor or {}).get("reached", {}))
+    async for source in _sources(channel, None):
+        key = str(source.id)
+        async for page, before in _descend(channel, source, reached.get(key, _NEWEST), account):
+            reached[key] = before
+            yield HistoryPage(page.items, {"reached": reached}, page.stretch)
+    yield HistoryPage([], None)
 
 
-async def pages(channel: Any, cursor: Cursor, account: int) -> AsyncIterator[HistoryPage]:
-    try:
-        async for source in _sources(channel):
-            read_up_to, *unfinished = cursor.get(str(source.id), [0])
-            if unfinished:
-                async for page in _one_pass(source, cursor, account):
-                    yield page
-            is_archived = isinstance(source, discord.Thread) and source.archived
-            if not (is_archived and (source.last_message_id or 0) <= read_up_to):
-                async for page in _one_pass(source, cursor, account):
-                    yield page
-    except (discord.Forbidden, discord.NotFound) as error:
-        raise UserError(f"I may not read the history of <#{channel.id}>.") from error
-    yield HistoryPage([], cursor)
+async def recent(
+    channel: Any, since: datetime, last_heard: int, account: int
+) -> AsyncIterator[HistoryPage]:
+    """Back to a time. What is not newer than the id `last_heard` is only there to be compared."""
+    floor = discord.utils.time_snowflake(since)
+    async for source in _sources(channel, since):
+        if isinstance(source, discord.Thread) and (source.last_message_id or _NEWEST) < floor:
+            continue
+        count = 0
+        async for page, before in _descend(channel, source, _NEWEST, account):
+            records = [item for item in page.items if isinstance(item, Record)]
+            missed = [record for record in records if int(str(record.id)) > max(last_heard, floor)]
+            heard = [record for record in records if record.edited and record not in missed]
+            yield HistoryPage(missed, None, page.stretch, heard)
+            count += len(page.items)
+            if before <= floor or count >= MOST_CAUGHT_UP:
+                break
 
 
 def require_access(channel: Any, member: discord.Member, who: str) -> None:
     """Without these, Discord gives an empty history rather than an error."""
-    allowed = channel.permissions_for(member)
-    if not (allowed.view_channel and allowed.read_message_history):
-        raise UserError(f"{who} need View Channel and Read Message History in <#{channel.id}>.")
+    needed = access.needed_to_read(channel)
+    if not channel.permissions_for(member) >= needed:
+        names = " and ".join(access.titles(needed).rsplit(", ", 1))
+        raise UserError(f"{who} need {names} in <#{channel.id}>.")
 
 
-async def _sources(channel: Any) -> AsyncIterator[Any]:
+async def _sources(channel: Any, since: datetime | None) -> AsyncIterator[Any]:
     if not isinstance(channel, discord.ForumChannel):
         yield channel
     if isinstance(channel, discord.TextChannel | discord.ForumChannel):
         for thread in channel.threads:
             if not thread.is_private():
                 yield thread
-        async for thread in channel.archived_threads(limit=None):
-            yield thread
+        try:
+            async for thread in channel.archived_threads(limit=None):  # latest first
+                if since and thread.archive_timestamp < since:
+                    return
+                yield thread
+        except (discord.Forbidden, discord.NotFound) as error:
+            raise _unreadable(channel) from error
 
 
-async def _one_pass(source: Any, cursor: Cursor, account: int) -> AsyncIterator[HistoryPage]:
-    key = str(source.id)
-    floor, top, before = [*cursor.get(key, [0]), 0, 0][:3]
-    while True:
-        start = discord.Object(before) if before else None
-        fetched = [message async for message in source.history(limit=_PAGE, before=start)]
-        new = [message for message in fetched if message.id > floor]
-        top = top or (new[0].id if new else floor)
-        finished = len(new) < _PAGE
+async def _descend(
+    channel: Any, source: Any, before: int, account: int
+) -> AsyncIterator[tuple[HistoryPage, int]]:
+    """Each page, and the id below which the next one lies."""
+    while before != _FINISHED:
+        fetched = await _fetch(channel, source, before)
+        is_last = len(fetched) < _PAGE
         # The oldest of a full page is read again with the next, which holds the turn before it.
-        taken = new if finished else new[:-1]
-        before = taken[-1].id if taken else 0
-        cursor[key] = [top] if finished else [floor, top, before]
-        items = [refusal(message) or record_of(message, account) for message in fetched]
-        for (later, said), (earlier, _) in pairwise(zip(fetched, items, strict=True)):
-            pause = (later.created_at - earlier.created_at).total_seconds()
-            if isinstance(said, Record) and pause < CONVERSATION_GAP:
-                said.previous = str(earlier.id)
-        yield HistoryPage(items[: len(taken)][::-1], cursor)
-        if finished:
-            return
+        taken = fetched if is_last else fetched[:-1]
+        lowest = _FINISHED if is_last else taken[-1].id
+        items = _items(fetched, account)[: len(taken)][::-1]
+        yield HistoryPage(items, None, _stretch(source, fetched, lowest, before)), lowest
+        before = lowest
+
+
+async def _fetch(channel: Any, source: Any, before: int) -> list[discord.Message]:
+    start = None if before == _NEWEST else discord.Object(before)
+    try:
+        fetched = [message async for message in source.history(limit=_PAGE, before=start)]
+    except (discord.Forbidden, discord.NotFound) as error:
+        raise _unreadable(channel) from error
+    if guild := getattr(channel, "guild", None):  # a page that was withheld must not count as empty
+        require_access(guild.get_channel(channel.id) or channel, guild.me, "I")
+    return fetched
+
+
+def _items(newest_first: list[discord.Message], account: int) -> list[Record | Skip]:
+    items = [refusal(message) or record_of(message, account) for message in newest_first]
+    for (later, said), (earlier, _) in pairwise(zip(newest_first, items, strict=True)):
+        pause = (later.created_at - earlier.created_at).total_seconds()
+        if isinstance(said, Record) and pause < CONVERSATION_GAP:
+            said.previous = str(earlier.id)
+    return items
+
+
+def _stretch(source: Any, fetched: list[discord.Message], lowest: int, before: int) -> Stretch:
+    present = {message.id for message in fetched}
+
+    def lacks(id_: str) -> bool:
+        return id_.isdecimal() and lowest <= int(id_) < before and int(id_) not in present
+
+    first, last = (int(discord.utils.snowflake_time(id_).timestamp()) for id_ in (lowest, before))
+    return Stretch(carrier_of(source), first, last, lacks)
+
+
+def _unreadable(channel: Any) -> UserError:
+    return UserError(f"I may not read the history of <#{channel.id}>.")

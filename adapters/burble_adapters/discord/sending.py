@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 import discord
 from burble import CannotSpeakError, Reply, TooLargeError, split_message
+from burble_adapters.discord import access
 
 LONGEST_MESSAGE = 2000
 BUTTON_PREFIX = "burble "
@@ -32,9 +33,8 @@ async def to_channel(
     )
     # Checked beforehand, since Discord bans a bot that is refused too often.
     allowed = channel.permissions_for(guild.me) if guild else discord.Permissions.all()
-    in_thread = isinstance(channel, discord.Thread)
-    if not (allowed.send_messages_in_threads if in_thread else allowed.send_messages):
-        raise CannotSpeakError("give the bot Send Messages, and Send Messages in Threads")
+    if guild and (lacking := access.lacking(channel, access.needed_to_speak(channel))):
+        raise CannotSpeakError(f"give the bot {lacking}")
     if reply.file and not allowed.attach_files:
         raise CannotSpeakError("give the bot Attach Files")
     limit = guild.filesize_limit if guild else discord.utils.DEFAULT_FILE_SIZE_LIMIT_BYTES

@@ -7,7 +7,18 @@ from typing import Any
 import aiohttp
 
 import discord
-from burble import Attachment, Bot, Command, File, FileError, Invocation, Parameter, Role, User
+from burble import (
+    Attachment,
+    Bot,
+    Command,
+    File,
+    FileError,
+    Invocation,
+    Parameter,
+    Reply,
+    Role,
+    User,
+)
 from burble_adapters.discord.sending import BUTTON_PREFIX, InteractionResponder
 from burble_adapters.discord.translating import named, place_of
 from discord import app_commands
@@ -104,13 +115,24 @@ async def _submit(
     async def is_moderator() -> bool:
         return _moderates(interaction)
 
+    respond = InteractionResponder(interaction, ephemeral)
+    if not _is_installed(interaction):
+        await respond(Reply("I am not a member here. An admin can add me to this server."))
+        return
     assert interaction.client.user is not None
     place = place_of(interaction.channel, interaction.client.user.id, interaction.user.id)
     arguments = {name: _argument(value) for name, value in options.items()}
-    respond = InteractionResponder(interaction, ephemeral)
     user, time = named(interaction.user.id), int(interaction.created_at.timestamp())
     await bot.submit(Invocation(place, user, line, is_moderator, arguments, time=time), respond)
     await respond.finish()
+
+
+def _is_installed(interaction: discord.Interaction) -> bool:
+    """A person who has added the bot to their account can call it from anywhere."""
+    if interaction.guild_id is None:
+        return not interaction.context.private_channel
+    client = interaction.client
+    return client.get_guild(interaction.guild_id) is not None or not client.is_ready()
 
 
 def _moderates(interaction: discord.Interaction) -> bool:

@@ -5,9 +5,10 @@ from typing import Any
 
 import discord
 from burble import Message, Place, Record, Skip
+from burble_adapters.discord.access import audience_of, is_public
 
 _SPEECH = (discord.MessageType.default, discord.MessageType.reply)
-_USER_MENTION = re.compile(r"<@!?(\d+)>")
+_MENTION = re.compile(r"<(?:@[!&]?|#)(\d+)>")
 
 
 def named(snowflake: int) -> str:
@@ -24,6 +25,10 @@ def thread_key(thread_id: int) -> str:
     return f"thread:{thread_id}"
 
 
+def thread_of(key: str) -> int:
+    return int(key.removeprefix("thread:"))
+
+
 def place_of(channel: Any, account: int, person: int = 0) -> Place:
     """A thread belongs to its parent's room. `person` is whoever speaks in a direct chat."""
     guild = getattr(channel, "guild", None)
@@ -33,12 +38,13 @@ def place_of(channel: Any, account: int, person: int = 0) -> Place:
     room_id, room = (channel.parent_id, channel.parent) if in_thread else (channel.id, channel)
     if room is None or guild.unavailable or guild.default_role is None:
         return Place(named(room_id))  # not cached just now, so what is known of it stays
-    return Place(named(room_id), str(account), named(guild.id), is_public(room))
+    return Place(
+        named(room_id), str(account), named(guild.id), is_public(room), audience=audience_of(room)
+    )
 
 
-def is_public(channel: Any) -> bool:
-    everyone = channel.permissions_for(channel.guild.default_role)
-    return bool(everyone.view_channel and everyone.read_message_history and not channel.is_nsfw())
+def carrier_of(channel: Any) -> str | None:
+    return thread_key(channel.id) if isinstance(channel, discord.Thread) else None
 
 
 def refusal(message: discord.Message) -> Skip | None:
@@ -52,31 +58,45 @@ def refusal(message: discord.Message) -> Skip | None:
 
 def text_of(message: discord.Message, account: int) -> str:
     """A name within a sentence is part of it. The bot's, or one in front, only addresses."""
-    names = {str(user.id): user.display_name for user in message.mentions if user.id != account}
+    names = {str(user.id): user.display_name for user in message.mentions}
+    names |= {str(role.id): role.name for role in message.role_mentions}
+    if "<#" in message.content:
+        names |= {str(c.id): c.name for c in message.channel_mentions if _is_open_channel(c)}
+    own = {
+        str(account),
+        *(str(role.id) for role in message.role_mentions if _is_own(role, account)),
+    }
 
     def spell(mention: re.Match[str]) -> str:
-        if mention[1] == str(account):
+        if mention[1] in own:
             return ""
-        return names.get(mention[1], mention[0]) if mention.start() else mention[0]
+        is_address = mention.start() == 0 and mention[0].startswith("<@")
+        return mention[0] if is_address else names.get(mention[1], mention[0])
 
-    text = _USER_MENTION.sub(spell, message.content).strip()
-    return (
-        text.lstrip(",: ")
-        if _USER_MENTION.match(message.content) and text[:2] in (", ", ": ")
-        else text
-    )
+    text = _MENTION.sub(spell, message.content).strip()
+    was_addressed = _MENTION.match(message.content) and text[:2] in (", ", ": ")
+    return text[2:].lstrip() if was_addressed else text
+
+
+def _is_open_channel(channel: object) -> bool:
+    return isinstance(channel, discord.abc.GuildChannel) and is_public(channel)
+
+
+def _is_own(role: discord.Role, account: int) -> bool:
+    """The bot's own role has its name, so people often pick that from the list."""
+    return role.tags is not None and role.tags.bot_id == account
 
 
 def record_of(message: discord.Message, account: int) -> Record:
     answered = message.reference and message.reference.message_id
-    in_thread = isinstance(message.channel, discord.Thread)
     return Record(
         text_of(message, account),
         str(message.id),
         named(message.author.id),
         time=int(message.created_at.timestamp()),
         reply_to=str(answered) if answered else None,
-        carrier=thread_key(message.channel.id) if in_thread else None,
+        carrier=carrier_of(message.channel),
+        edited=message.edited_at is not None,
     )
 
 
@@ -101,6 +121,5 @@ def _addresses(message: discord.Message, account: int) -> bool:
         message.guild is None
         or any(user.id == account for user in message.mentions)
         or (isinstance(answered, discord.Message) and answered.author.id == account)
-        # The bot's own role has its name, so people often pick that from the list.
-        or any(role.tags and role.tags.bot_id == account for role in message.role_mentions)
+        or any(_is_own(role, account) for role in message.role_mentions)
     )

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from itertools import count
 from typing import Any
@@ -11,6 +11,7 @@ from uuid import uuid4
 from burble import Adapter, Bot, BurbleError, Finding, HistoryPage, Place, Reply, Respond, UserError
 from burble_adapters.matrix import history, identity
 from burble_adapters.matrix.connection import Connection
+from burble_adapters.matrix.discovery import find_homeserver
 from burble_adapters.matrix.encryption import Encryption
 from burble_adapters.matrix.homeserver import Homeserver, MatrixError
 from burble_adapters.matrix.inbox import Inbox
@@ -32,13 +33,17 @@ log = logging.getLogger(__name__)
 class MatrixAdapter(Adapter):
     name = "matrix"
     settings_model = Settings
-    questions = ("homeserver", "user", "password", "inviters")
+    questions = ("user", "homeserver", "password", "inviters")
     settings: Settings
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self.prefix = settings.prefix
         self._live: tuple[Connection, Translator, Sender] | None = None
+
+    @classmethod
+    async def suggest(cls, question: str, answers: Mapping[str, str]) -> str | None:
+        return await find_homeserver(answers["user"]) if question == "homeserver" else None
 
     async def run(self, bot: Bot) -> None:
         for attempt in count():

@@ -1,8 +1,9 @@
 """Carries the Olm machine's messages to and from the homeserver, off the event loop."""
 
 import asyncio
+import logging
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from http import HTTPStatus
@@ -12,11 +13,14 @@ from uuid import uuid4
 from burble import ConfigError, matrix_events
 from burble_adapters.matrix.homeserver import Homeserver, Json, MatrixError
 from burble_adapters.matrix.login import Login
-from burble_adapters.matrix.machine import Machine
+from burble_adapters.matrix.machine import Devices, Machine
+from burble_adapters.matrix.retries import Retries
+from burble_adapters.matrix.rooms import Room
 
 # One thread for the whole process, since nio's stores share global state.
 _THREAD = ThreadPoolExecutor(1, "matrix-encryption")
-_USERS_AT_ONCE = 250
+_AT_ONCE = 250  # users or devices
+log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -25,6 +29,7 @@ class Encryption:
         self._server, self._login, self._machine = server, login, machine
         self._sealing: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._asking = asyncio.Lock()
+        self._queries, self._claims = Retries[str](), Retries[tuple[str, str]]()
 
     @classmethod
     @asynccontextmanager
@@ -55,6 +60,9 @@ class Encryption:
     async def take_in(self, sync: Json) -> None:
         await _run(self._machine.take_in, sync)
         await self._upload_keys()
+        if fallback_key := await _run(self._machine.fallback_key_to_upload):
+            await self._server.post("keys", "upload", body=fallback_key)
+            await _run(self._machine.fallback_key_uploaded)
         await self._open_channels(await _run(self._machine.broken_channels))
         for kind, messages in await _run(self._machine.repairs):
             await self._server.put("sendToDevice", kind, uuid4().hex, body=messages)
@@ -65,21 +73,30 @@ class Encryption:
         return await _run(self._machine.decrypt, room, events)
 
     async def encrypt(
-        self, room: str, members: Collection[str], content: Json, fresh: bool
+        self, room: Room, members: Collection[str], content: Json, fresh: bool
     ) -> Json:
         """`fresh` asks for the members' devices again, even if no change was announced."""
         machine = self._machine
-        async with self._sealing[room]:
+        async with self._sealing[room.id]:
             if fresh:
                 await _run(machine.forget_devices, members)
             await self._learn_devices(members)
-            if (unreached := await _run(machine.prepare_room_key, room, members)) is not None:
-                await self._open_channels(unreached)
-                for messages in await _run(machine.room_key_messages, room, members):
-                    await self._server.put(
-                        "sendToDevice", "m.room.encrypted", uuid4().hex, body=messages
-                    )
-            return await _run(machine.encrypt, room, content)
+            if lacking := await _run(machine.devices_without_key, room.id, members, room.rotation):
+                await self._share_room_key(room.id, lacking)
+            return await _run(machine.encrypt, room.id, content)
+
+    async def _share_room_key(self, room: str, devices: Devices) -> None:
+        """A device that cannot be reached now is tried again with a later message."""
+        machine = self._machine
+        asked = set(self._claims.due(await _run(machine.without_channel, devices)))
+        await self._open_channels(asked)
+        unreached = await _run(machine.without_channel, devices)
+        if newly_failed := self._claims.note(asked, asked & unreached):
+            log.warning("No key exchange yet with %d devices in %s", newly_failed, room)
+        users = {user for user, _ in devices - unreached}
+        for served, messages in await _run(machine.room_key_messages, room, users):
+            await self._server.put("sendToDevice", "m.room.encrypted", uuid4().hex, body=messages)
+            await _run(machine.delivered, room, served)
 
     async def _upload_keys(self) -> None:
         if not (keys := await _run(self._machine.keys_to_upload)):
@@ -95,23 +112,35 @@ class Encryption:
 
     async def _learn_devices(self, members: Collection[str]) -> None:
         async with self._asking:
-            unknown = await _run(self._machine.unknown_among, members)
+            unknown = set(await _run(self._machine.unknown_among, members))
             try:
-                while unknown:
-                    wanted: Json = {user: [] for user in unknown[:_USERS_AT_ONCE]}
-                    answer = await self._server.post("keys", "query", body={"device_keys": wanted})
-                    await _run(self._machine.learn_devices, answer.get("device_keys", {}))
-                    del unknown[:_USERS_AT_ONCE]
+                for some in _batches(self._queries.due(unknown)):
+                    unknown -= await self._query(some)
             finally:
                 await _run(self._machine.forget_devices, unknown)
 
-    async def _open_channels(self, devices: dict[str, list[str]]) -> None:
-        users = list(devices)
-        for start in range(0, len(users), _USERS_AT_ONCE):
-            some = users[start : start + _USERS_AT_ONCE]
-            wanted = {user: dict.fromkeys(devices[user], "signed_curve25519") for user in some}
+    async def _query(self, users: list[str]) -> set[str]:
+        """Returns those whose devices are now known."""
+        wanted: Json = {user: [] for user in users}
+        answer = await self._server.post("keys", "query", body={"device_keys": wanted})
+        failed = {user for user in users if user.partition(":")[2] in answer.get("failures", {})}
+        if newly_failed := self._queries.note(users, failed):
+            log.warning("The servers of %d members did not list their devices", newly_failed)
+        listed = answer.get("device_keys", {})
+        await _run(self._machine.learn_devices, {u: listed[u] for u in listed.keys() - failed})
+        return set(users) - failed
+
+    async def _open_channels(self, devices: Devices) -> None:
+        for some in _batches(sorted(devices)):
+            wanted: defaultdict[str, Json] = defaultdict(dict)
+            for user, device in some:
+                wanted[user][device] = "signed_curve25519"
             answer = await self._server.post("keys", "claim", body={"one_time_keys": wanted})
             await _run(self._machine.open_channels, answer.get("one_time_keys", {}))
+
+
+def _batches(items: list[T]) -> Iterator[list[T]]:
+    return (items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE))
 
 
 async def _run(work: Callable[..., T], *arguments: Any) -> T:

@@ -34,7 +34,10 @@ class MatrixError(BurbleError):
 
     @property
     def is_refusal(self) -> bool:
-        return 400 <= self.status < 500 and self.status != HTTPStatus.TOO_MANY_REQUESTS
+        """Whether the homeserver itself said no. A proxy before it can answer anything."""
+        is_matrix = bool(self.code or matrix_events.field(self.body, "flows"))
+        is_meant = is_matrix or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
+        return 400 <= self.status < 500 and self.status != HTTPStatus.TOO_MANY_REQUESTS and is_meant
 
 
 class Homeserver:
@@ -85,9 +88,7 @@ class Homeserver:
         for tries_left in reversed(range(_RATE_LIMIT_TRIES)):
             try:
                 async with self._response(method, api, path, mime_type, **how) as response:
-                    return await asyncio.to_thread(json.loads, await response.read())
-            except ValueError:
-                raise MatrixError(HTTPStatus.NOT_FOUND, None, "that is not a homeserver") from None
+                    return await asyncio.to_thread(_parsed, await response.read())
             except MatrixError as error:
                 limited = error.status == HTTPStatus.TOO_MANY_REQUESTS
                 if error.is_refusal or not (tries_left if limited else pauses):
@@ -111,6 +112,13 @@ class Homeserver:
             raise MatrixError(
                 0, None, f"no answer from {self.url} ({type(error).__name__})"
             ) from error
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return json.loads(data)
+    except ValueError:
+        raise MatrixError(HTTPStatus.NOT_FOUND, None, "that is not a homeserver") from None
 
 
 async def _error_body(response: aiohttp.ClientResponse) -> Json:

@@ -47,6 +47,11 @@ async def cross_sign(server: Homeserver, login: Login, settings: Settings) -> Fi
     except MatrixError as error:
         if not error.is_refusal:
             raise
+        if url := _approval_url(error):
+            return Finding(
+                "The homeserver wants the new cross-signing identity approved.",
+                f"Open {url} as the bot's account, approve, and start Burble again at once.",
+            )
         return Finding(f"Cross-signing failed: {error}.", "Give matrix.password, if it is unset.")
     device = _signed(
         published["device_keys"][login.user][login.device], login, keys["self_signing"]
@@ -68,10 +73,17 @@ async def _upload_identity(
         await server.post("keys", "device_signing", "upload", body=body)
     except MatrixError as error:
         session = matrix_events.text_field(error.body, "session")
-        if not (session and settings.password):
+        if not (session and settings.password) or _approval_url(error):
             raise
         body["auth"] = password_proof(settings) | {"session": session}
         await server.post("keys", "device_signing", "upload", body=body)
+
+
+def _approval_url(error: MatrixError) -> str | None:
+    """With next-generation auth, a password is no proof. The stage has two names."""
+    stages = ("m.oauth", "org.matrix.cross_signing_reset")
+    urls = (matrix_events.text_field(error.body, "params", stage, "url") for stage in stages)
+    return next(filter(None, urls), None)
 
 
 async def _published(server: Homeserver, login: Login) -> Json:

@@ -35,8 +35,8 @@ class Inbox:
         has_join = any(membership.is_own_join(event, link.account) for event in events)
         outside = has_join or (new and await membership.is_joining(link, room.id))
         if since and timeline.get("limited") and not has_join:
-            async for missed, _ in history.timeline(link, room, since, timeline.get("prev_batch")):
-                missed, outside = await self._after_join(room, missed, outside)
+            async for page in history.timeline(link, room, "f", since, timeline.get("prev_batch")):
+                missed, outside = await self._after_join(room, page.events, outside)
                 await settled(await self._submit(room, missed, backlog))
         events, _ = await self._after_join(room, events, has_join)
         return await self._submit(room, events, backlog)

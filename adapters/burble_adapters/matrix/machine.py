@@ -1,8 +1,11 @@
 """nio's Olm machine, with the gaps closed that its own client leaves. All of it blocks."""
 
 import logging
-from collections.abc import Collection, Sequence
-from contextlib import suppress
+import math
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from typing import Any
 
 import nio
 from nio.crypto import Olm
@@ -11,8 +14,13 @@ from nio.store import SqliteStore
 from burble import matrix_events
 from burble_adapters.matrix.homeserver import Json
 from burble_adapters.matrix.login import Login
+from burble_adapters.matrix.rooms import Rotation
 
+_UNREPORTED = ["signed_curve25519"]
 log = logging.getLogger(__name__)
+
+
+Devices = set[tuple[str, str]]  # users and their devices
 
 
 class Machine:
@@ -23,7 +31,8 @@ class Machine:
             login.user, login.device, str(login.folder), "", login.key_store.name
         )
         self._olm = Olm(login.user, login.device, self._store)
-        self._readers: dict[str, set[tuple[str, str]]] = {}  # the devices that hold a room's key
+        # Anew at each start, since a restored store lacks the one that the homeserver has.
+        self._wants_fallback_key = True
 
     def close(self) -> None:
         self._store.database.close()
@@ -39,13 +48,13 @@ class Machine:
         """Take the keys and the news of devices from a sync."""
         olm = self._olm
         for event in matrix_events.field(sync, "to_device", "events") or ():
-            try:
+            with _skipping("a message to this device"):
                 if isinstance(parsed := nio.ToDeviceEvent.parse_event(event), nio.OlmEvent):
                     olm.handle_to_device_event(parsed)
-            except Exception as error:  # anyone can send these
-                log.warning("Skipped a message to this device (%s)", type(error).__name__)
         if "device_one_time_keys_count" in sync:  # where zero may be left out
             olm.uploaded_key_count = sync["device_one_time_keys_count"].get("signed_curve25519", 0)
+        if "signed_curve25519" not in sync.get("device_unused_fallback_key_types", _UNREPORTED):
+            self._wants_fallback_key = True
         for change in ("changed", "left"):
             olm.tracked_users -= set(matrix_events.field(sync, "device_lists", change) or ())
 
@@ -55,6 +64,25 @@ class Machine:
         keys: Json = self._olm.share_keys()
         self._olm.save_account()  # before anyone can use them
         return keys
+
+    def fallback_key_to_upload(self) -> Json | None:
+        """It serves whoever comes after the one-time keys have run out. nio has none."""
+        if not self._wants_fallback_key:
+            return None
+        olm, account = self._olm, self._olm.account._account
+        if not account.fallback_key:  # or else the last upload failed
+            account.generate_fallback_key()
+            olm.save_account()
+        [(key_id, key)] = account.fallback_key.items()
+        content = {"key": key.to_base64(), "fallback": True}
+        signatures = {olm.user_id: {f"ed25519:{olm.device_id}": olm.sign_json(content)}}
+        signed = content | {"signatures": signatures}
+        return {"fallback_keys": {f"signed_curve25519:{key_id}": signed}}
+
+    def fallback_key_uploaded(self) -> None:
+        self._wants_fallback_key = False
+        self._olm.mark_keys_as_published()
+        self._olm.save_account()
 
     def uploaded(self, count: int) -> None:
         self._olm.handle_response(nio.KeysUploadResponse(0, count))
@@ -72,7 +100,7 @@ class Machine:
         changed_meanwhile = devices.keys() - self._olm.tracked_users
         with self._store.database.atomic():
             for user, theirs in devices.items():
-                with suppress(Exception):  # one person's malformed keys must not stop a reply
+                with _skipping(f"the devices of {user}"):
                     self._olm.handle_response(nio.KeysQueryResponse({user: theirs}, {}))
         self.forget_devices(changed_meanwhile)
 
@@ -80,11 +108,11 @@ class Machine:
         with self._store.database.atomic():
             for user, devices in one_time_keys.items():
                 for device, key in devices.items():
-                    with suppress(Exception):
+                    with _skipping(f"a one-time key of {user}"):
                         self._olm.handle_response(nio.KeysClaimResponse({user: {device: key}}, {}))
 
-    def broken_channels(self) -> dict[str, list[str]]:
-        return dict(self._olm.get_users_for_key_claiming()) if self._olm.wedged_devices else {}
+    def broken_channels(self) -> Devices:
+        return {(device.user_id, device.id) for device in self._olm.wedged_devices}
 
     def repairs(self) -> list[tuple[str, Json]]:
         """The messages that tell devices of the channels that replace broken ones."""
@@ -93,24 +121,34 @@ class Machine:
         self._olm.key_re_requests_events.clear()
         return [(message.type, message.as_dict()) for message in messages]
 
-    def prepare_room_key(self, room: str, users: Collection[str]) -> dict[str, list[str]] | None:
-        """None if all have the key. Otherwise, the devices to which no channel is open yet."""
+    def devices_without_key(self, room: str, users: Collection[str], rotation: Rotation) -> Devices:
+        """Starts a new room key first, if the old one is used up or someone who had it is gone."""
         olm = self._olm
         readers = {(u, d.id) for u in users for d in olm.device_store.active_user_devices(u)}
-        before, self._readers[room] = self._readers.get(room, set()), readers
-        if before - readers or olm.should_share_group_session(room):
-            olm.rotate_outbound_group_session(room)  # whoever has left must not read on
-        elif readers == before:
-            return None
-        olm.outbound_group_sessions[room].shared = False
-        return dict(olm.get_missing_sessions(list(users)))
+        session = olm.outbound_group_sessions.get(room)
+        if session is None or session.users_shared_with - readers or _is_spent(session, rotation):
+            olm.rotate_outbound_group_session(room)
+            session = olm.outbound_group_sessions[room]
+            session.max_age, session.max_messages = timedelta.max, math.inf  # as judged above
+        served: Devices = session.users_shared_with
+        return readers - served
 
-    def room_key_messages(self, room: str, users: Collection[str]) -> list[Json]:
+    def without_channel(self, devices: Devices) -> Devices:
+        olm = self._olm
+        return {
+            (user, device)
+            for user, device in devices
+            if not olm.session_store.get(olm.device_store[user][device].curve25519)
+        }
+
+    def room_key_messages(self, room: str, users: Collection[str]) -> list[tuple[Devices, Json]]:
+        """For the devices that lack the key and have a channel."""
+        self._olm.outbound_group_sessions[room].shared = False  # or nio would start another
         with self._store.database.atomic():
-            batches = list(self._olm.share_group_session_parallel(room, list(users), True))
-        for devices, _ in batches:
-            self._olm.outbound_group_sessions[room].users_shared_with |= devices
-        return [messages for _, messages in batches]
+            return list(self._olm.share_group_session_parallel(room, list(users), True))
+
+    def delivered(self, room: str, devices: Devices) -> None:
+        self._olm.outbound_group_sessions[room].users_shared_with |= devices
 
     def encrypt(self, room: str, content: Json) -> Json:
         """Only after the room's key has been delivered."""
@@ -137,5 +175,21 @@ class Machine:
             # The homeserver cannot have authorised a redaction or the like that it could not see.
             kind = clear["type"] if clear["type"] == "m.room.message" else "other"
             return event | {"type": kind, "content": clear["content"]}
-        except Exception:  # a missing key, or any of the ways in which an event can be malformed
+        except Exception as error:  # mostly a missing key, which may yet come
+            log.debug("Cannot decrypt an event in %s (%s)", room, type(error).__name__)
             return event
+
+
+def _is_spent(session: Any, rotation: Rotation) -> bool:
+    age = datetime.now() - session.creation_time  # noqa: DTZ005
+    is_old = age / timedelta(milliseconds=1) >= rotation.milliseconds
+    return bool(is_old or session.message_count >= rotation.messages)
+
+
+@contextmanager
+def _skipping(what: str) -> Iterator[None]:
+    """Anyone can send malformed keys, and those must not stop a reply."""
+    try:
+        yield
+    except Exception as error:
+        log.warning("Skipped %s (%s)", what, type(error).__name__)

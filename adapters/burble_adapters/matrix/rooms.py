@@ -2,7 +2,7 @@
 
 import math
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from burble import Bot, Place, matrix_events
 from burble_adapters.matrix.homeserver import Homeserver, Json
@@ -14,6 +14,11 @@ _FOLLOWED = {
 }
 _VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
 field = matrix_events.field
+
+
+class Rotation(NamedTuple):
+    milliseconds: int = 7 * 86_400_000
+    messages: int = 100
 
 
 class Room:
@@ -37,6 +42,17 @@ class Room:
     @property
     def encrypted(self) -> bool:
         return "encryption" in self._state
+
+    @property
+    def rotation(self) -> Rotation:
+        """How long the room lets one key be used."""
+        asked = (self._content("encryption", f"rotation_period_{unit}") for unit in ("ms", "msgs"))
+        return Rotation(
+            *(
+                value if type(value) is int and value > 0 else default
+                for value, default in zip(asked, Rotation(), strict=True)
+            )
+        )
 
     @property
     def place(self) -> Place:
@@ -100,11 +116,10 @@ class Rooms(dict[str, Room]):
 
     async def is_encrypted(self, room: Room) -> bool:
         """Asks, if need be, since encryption may have been turned on after the last sync."""
-        if (
-            not room.encrypted
-            and await self._server.state(room.id, "m.room.encryption") is not None
-        ):
-            room.apply({"type": "m.room.encryption", "state_key": ""})
+        if not room.encrypted:
+            content = await self._server.state(room.id, "m.room.encryption")
+            if content is not None:
+                room.apply({"type": "m.room.encryption", "state_key": "", "content": content})
         return room.encrypted
 
     async def mark_direct(self, room_id: str, partner: str) -> None:

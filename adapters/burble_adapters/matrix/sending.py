@@ -114,7 +114,7 @@ class Sender:
         if room.encrypted:
             members = await link.rooms.members(room)
             readers = [only_for] if only_for else [u for u, how in members.items() if how == "join"]
-            content = await link.encryption.encrypt(room.id, readers, content, bool(only_for))
+            content = await link.encryption.encrypt(room, readers, content, bool(only_for))
             kind = "m.room.encrypted"
         answer = await link.server.put("rooms", room.id, "send", kind, uuid4().hex, body=content)
         return str(answer["event_id"])

@@ -59,7 +59,7 @@ class Syncer:
                 "sync", since=since, full_state="true", filter=_FILTER
             )
         except MatrixError as error:
-            if since and error.status == HTTPStatus.BAD_REQUEST:  # it no longer knows the token
+            if since and error.code and error.status == HTTPStatus.BAD_REQUEST:  # unknown token
                 return await self._catch_up(None)
             raise
 

@@ -6,12 +6,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from burble import Attachment, Deletion, Edit, Invocation, Message, Record, matrix_events
+from burble import Attachment, Deletion, Edit, Invocation, Message, Record, Skip, matrix_events
 from burble_adapters.matrix import media
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
 from burble_adapters.matrix.rooms import Room
 
+_COMMAND_NAME = re.compile(r"[a-zA-Z][\w-]*+(?:\s|$)").match
 _REMEMBERED = 10_000
 _UPLOAD_LIFETIME = 600_000  # milliseconds for which a command may refer to an upload
 field, text_field = matrix_events.field, matrix_events.text_field
@@ -41,68 +42,67 @@ class Translator:
             return None
         await self._link.rooms.partner(room)  # which its place then names
         if matrix_events.edited_event(event):
-            return self.edit(room, event)
+            return self._edit(room, event)
         if media.attachment_of(self._link, event["content"]):
             _remember(self._uploads, f"{room.id} {event['sender']}", event)
-        if (line := self._command_line(event)) is not None:
-            runs = not (backlog or self._is_for_another(event)) and self._link.bot.commands.knows(
-                line
-            )
-            return self._invocation(room, event, line) if runs else None
-        said = matrix_events.speech(event)
+        words = self._words(event)
+        if (line := self._command_line(event, words.text)) is not None:
+            is_ours = words.addressee in (None, self._link.account)
+            runs = is_ours and not backlog and self._link.bot.commands.knows(line)
+            return self._invocation(room, event, line, words) if runs else None
+        said = matrix_events.speech(event, words.text)
         if not isinstance(said, Record):
             return None
         return Message(
             room.place,
             event["event_id"],
             f"matrix:{event['sender']}",
-            self.text(event),
+            said.text,
             said.time,
             said.reply_to,
-            addressed=not backlog and await self._is_addressed(room, event),
+            addressed=not backlog and await self._is_addressed(room, event, words),
             backlog=backlog,
         )
 
-    def edit(self, room: Room, event: Json) -> Edit | None:
+    def speech(self, event: Json, edit: Json | None) -> Record | Skip:
+        """A past message, in the words of its latest edit."""
+        text = self._words(edit or event).text
+        if self._command_line(event, text) is not None:
+            return Skip("commands")
+        said = matrix_events.speech(event, text)
+        if edit and isinstance(said, Record):
+            said.carrier, said.edited = edit["event_id"], True
+        return said
+
+    def _edit(self, room: Room, event: Json) -> Edit | None:
         target = matrix_events.edited_event(event)
         if not (target and isinstance(field(event, "content", "m.new_content"), dict)):
             return None
-        return Edit(
-            room.place, target, f"matrix:{event['sender']}", self.text(event), event["event_id"]
-        )
+        author, text = f"matrix:{event['sender']}", self._words(event).text
+        return Edit(room.place, target, author, text, event["event_id"])
 
-    def text(self, event: Json) -> str:
-        """The words without the bot's own name, where that only addresses it."""
-        text = matrix_events.body(event)
-        if address := self._address.match(text):
-            return text[address.end() :]
-        for user, name in matrix_events.pills(event):
-            if user == self._link.account:
-                text = text.replace(name, "", 1)
-        return text.replace(self._link.account, "").strip()
+    def _words(self, event: Json) -> matrix_events.Words:
+        """Also without the bot's name where that was typed, and not picked from a list."""
+        account = self._link.account
+        words = matrix_events.words(event, account)
+        if address := self._address.match(words.text):
+            return words._replace(text=words.text[address.end() :], addressee=account)
+        return words._replace(text=words.text.replace(account, "").strip())
 
-    def is_command(self, event: Json) -> bool:
-        return self._command_line(event) is not None
-
-    def _command_line(self, event: Json) -> str | None:
-        content, text = event["content"], self.text(event)
+    def _command_line(self, event: Json, text: str) -> str | None:
+        content = event["content"]
         has_caption = text_field(content, "filename") not in (None, field(content, "body"))
         if field(content, "msgtype") == "m.text" or has_caption:
             for prefix in (self._link.settings.prefix, "/"):
-                if text.startswith(prefix) and re.match(
-                    r"[a-zA-Z][\w-]*(\s|$)", text[len(prefix) :]
-                ):
+                if text.startswith(prefix) and _COMMAND_NAME(text, len(prefix)):
                     return text[len(prefix) :]
         return None
 
-    def _is_for_another(self, event: Json) -> bool:
-        typed = text_field(event, "content", "body") or ""
-        addressed = (user for user, name in matrix_events.pills(event) if typed.startswith(name))
-        return next(addressed, self._link.account) != self._link.account
-
-    def _invocation(self, room: Room, event: Json, line: str) -> Invocation:
+    def _invocation(
+        self, room: Room, event: Json, line: str, words: matrix_events.Words
+    ) -> Invocation:
         link = self._link
-        pilled = [user for user, name in matrix_events.pills(event) if name in line]
+        pilled = [pill.user for pill in words.pills]
         # A reply mentions whoever it answers, too, so the links in its text say more.
         named = pilled if pilled or matrix_events.answered_event(event) else _mentioned(event)
         return Invocation(
@@ -128,10 +128,11 @@ class Translator:
         found = (media.attachment_of(self._link, field(holder, "content")) for holder in holders)
         return next(filter(None, found), None)
 
-    async def _is_addressed(self, room: Room, event: Json) -> bool:
-        account, text = self._link.account, matrix_events.body(event)
-        named = [*_mentioned(event), *(user for user, _ in matrix_events.pills(event))]
-        if account in named or account in text or self._address.match(text):
+    async def _is_addressed(self, room: Room, event: Json, words: matrix_events.Words) -> bool:
+        account = self._link.account
+        named = [*_mentioned(event), *(pill.user for pill in words.pills), words.addressee]
+        body = text_field(event, "content", "body") or ""
+        if account in named or (account in body and not body.startswith("> ")):
             return True
         if answered := matrix_events.answered_event(event):
             if answered not in self._is_own:

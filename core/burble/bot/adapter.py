@@ -1,7 +1,7 @@
 """What connects a platform to the bot. An adapter only translates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Mapping
 from dataclasses import dataclass
 from textwrap import wrap
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -50,8 +50,21 @@ class Adapter(ABC):
         """A room's past from `cursor` on (None at first), as far as `user` may read it."""
         raise UserError("There is no history to read here. Train from a file instead.")
 
+    async def is_deleted(self, carrier: str) -> bool:
+        """Whether a thread that a history did not show is gone for certain."""
+        return False
+
+    async def obstacle(self, room: str) -> str | None:
+        """What keeps the bot from hearing a room or speaking in it, as a fix."""
+        return None
+
+    @classmethod
+    async def suggest(cls, question: str, answers: Mapping[str, str]) -> str | None:
+        """An answer for `burble init` to offer, given the earlier ones."""
+        return None
+
     async def public_rooms(self, room: str, moderator: str) -> list[Place]:
-        """The public rooms on the same server that this person moderates."""
+        """The rooms on the same server that its members all read and this person moderates."""
         raise UserError("This room is not part of a server.")
 
     async def retract(self, room: str, reply_id: str) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import replace
 from pathlib import Path
@@ -23,10 +23,10 @@ from burble.brain.brains import Brains
 from burble.brain.services import Erased
 from burble.config import Config, validated
 from burble.errors import BurbleError, CannotSpeakError, ConfigError, UserError
-from burble.events import Event, Reply, Respond
+from burble.events import Event, HistoryPage, Reply, Respond
 from burble.identities import Place, platform_of
 from burble.records import new_id
-from burble.storage import state
+from burble.storage import locks, state
 from burble.storage.backup import ADAPTER_FOLDER
 from burble.storage.rooms import Room
 from burble.text.printing import printable
@@ -109,7 +109,13 @@ class Bot:
 
     def exclusive(self, name: str) -> AbstractAsyncContextManager[bool]:
         """Whether this process is the only one on the database to hold `name`."""
-        return self.database.exclusive(name)
+        return locks.exclusive(self.database, name)
+
+    async def catch_up(
+        self, room: str, pages: Callable[[], AsyncIterator[HistoryPage]], since: int
+    ) -> None:
+        """Apply what was said, edited and deleted in a room while the bot was away."""
+        await self.history.catch_up(room, pages, since)
 
     # For the rest of the core.
 

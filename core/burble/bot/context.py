@@ -108,7 +108,12 @@ class Context(Generic[S]):
 
     async def announce(self) -> None:
         """Post the notice that listening needs, if it is not out yet. Raises if that fails."""
-        if cause := await self.host._bot.announce(self.brain):
+        bot, room = self.host._bot, self.brain.room
+        if not room.settings.listen:
+            return
+        if cause := await bot.adapter(room.name).obstacle(room.name):
+            raise UserError(f"I cannot listen here yet: {cause}.")
+        if cause := await bot.announce(self.brain):
             raise UserError(f"I learn nothing here until I can post a notice about it: {cause}.")
 
     async def public_rooms(self) -> list[Place]:

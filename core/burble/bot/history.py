@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from burble.bot.updating import Updating
 from burble.brain.brain import Brain
+from burble.brain.reconciling import Reconciler
 from burble.errors import UserError
-from burble.events import Edit, HistoryPage, Reply
+from burble.events import HistoryPage, Reply
 from burble.identities import Place, platform_of
 from burble.records import Record, Report, Skip, counted
 from burble.screening import screen
@@ -77,6 +78,43 @@ class History:
                     summary = str(refusal)
                 await speaker.say(Reply(summary))
 
+    async def catch_up(
+        self, room: str, pages: Callable[[], AsyncIterator[HistoryPage]], since: int
+    ) -> None:
+        brain = await self._bot.brains.existing(room)
+        if brain is None or not (brain.room.size or brain.settings.listen):
+            return
+        # Read before any notice is posted now, which cannot cover what was said before it.
+        learns = brain.settings.listen and brain.room.announced
+        reconciler, services = await self._reconciler(brain, since), self._bot.brains.services
+        async for page, items in self._reconciled(brain, reconciler, pages()):
+            if learns and page.items:
+                await brain.train.admit(items, services.intake("live"), Report())
+
+    async def _reconciler(self, brain: Brain, since: int) -> Reconciler:
+        reconciler = Reconciler(self._bot.database, brain.room, brain.forget)
+        await reconciler.list_heard(since)
+        return reconciler
+
+    async def _reconciled(
+        self, brain: Brain, reconciler: Reconciler, pages: AsyncIterator[HistoryPage]
+    ) -> AsyncIterator[tuple[HistoryPage, list[Record | Skip]]]:
+        """Each page and its screened items, once its edits and deletions are applied."""
+        asked_at = self._bot.brains.services.instant()
+        async for page in pages:
+            records = [item for item in page.items if isinstance(item, Record)]
+            current = [*records, *page.only_compared]
+            screened = (await asyncio.to_thread(screen, current))[: len(records)]
+            if edited := [record for record in current if record.edited]:
+                await reconciler.revise(edited, asked_at)
+            if page.stretch:
+                await reconciler.erase_missing(page.stretch)
+            yield page, screened + [item for item in page.items if isinstance(item, Skip)]
+        adapter = self._bot.adapter(brain.room.name)
+        for carrier in reconciler.unseen_carriers:
+            if await adapter.is_deleted(carrier):
+                await reconciler.erase([carrier])
+
     async def _unfinished(self) -> list[str]:
         async with self._bot.database.read() as connection:
             return await imports.rooms_reading_history(connection)
@@ -102,17 +140,24 @@ class History:
         self, brain: Brain, user: str | None, intake: Intake, report: Report, progress: Tell
     ) -> None:
         room, failures, full = brain.room.name, 0, report.skipped[FULL]
+        reconciler = await self._reconciler(brain, 0)
         while True:
             try:
-                cursor = await brain.train.cursor()
-                async for page in self._bot.adapter(room).history(room, cursor, user):
-                    await self._learn(brain, page, intake, report)
+                pages = self._bot.adapter(room).history(room, await brain.train.cursor(), user)
+                pages = self._listening(brain, intake, pages)
+                async for page, items in self._reconciled(brain, reconciler, pages):
+                    await brain.train.admit(items, intake, report)
                     if report.skipped[FULL] > full:
                         return
                     await brain.train.move_cursor(page.cursor, intake)
                     failures = 0
                     await progress(
                         f"Reading the history: {counted(report.learned, 'message')} learned so far."
+                    )
+                if reconciler.edited or reconciler.deleted:
+                    report.note(
+                        f"Caught up with {counted(reconciler.edited, 'edit')} "
+                        f"and {counted(reconciler.deleted, 'deletion')}."
                     )
                 return
             except UserError:
@@ -125,20 +170,20 @@ class History:
                     ) from error
                 await asyncio.sleep(2 ** (failures - 1))
 
-    async def _learn(self, brain: Brain, page: HistoryPage, intake: Intake, report: Report) -> None:
-        records = [item for item in page.items if isinstance(item, Record)]
-        items = await asyncio.to_thread(screen, records)
-        items += [item for item in page.items if isinstance(item, Skip)]
-        if not brain.settings.listen:  # only now that the history has proved readable
-            await brain.train.admit([], intake, report)  # which raises if it was stopped
-            await brain.set({"listen": "on"})
-        if (cause := await self._bot.announce(brain)) and records:
-            raise UserError(
-                f"I learn nothing in {brain.room.name} until I can post a notice there: {cause}."
-            )
-        await brain.train.admit(items, intake, report)
-        for edit in (item for item in page.items if isinstance(item, Edit)):
-            await brain.forget.edit(edit.id, edit.author, edit.text, edit.edit_id)
+    async def _listening(
+        self, brain: Brain, intake: Intake, pages: AsyncIterator[HistoryPage]
+    ) -> AsyncIterator[HistoryPage]:
+        """Turns listening on, but only once the history has proved readable."""
+        async for page in pages:
+            if not brain.settings.listen:
+                await brain.train.admit([], intake, Report())  # which raises if it was stopped
+                await brain.set({"listen": "on"})
+            has_speech = any(isinstance(item, Record) for item in page.items)
+            if (cause := await self._bot.announce(brain)) and has_speech:
+                raise UserError(
+                    f"I learn nothing in {brain.room.name} until I can post a notice: {cause}."
+                )
+            yield page
 
     async def _stop_all(self, places: Sequence[Place]) -> None:
         for place in places:

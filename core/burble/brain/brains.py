@@ -102,7 +102,7 @@ class Brains:
             async with self._database.write() as connection:
                 for place in moved:
                     await rooms.change(
-                        connection, found[place.room].id, left_at=None, **place.facts()
+                        connection, found[place.room].id, left_at=None, **rooms.columns_of(place)
                     )
                 if missing:
                     await rooms.create(connection, missing)

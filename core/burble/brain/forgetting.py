@@ -193,8 +193,18 @@ class Forgetting(Facet):
 
         return await self._picked(messages.with_keys(keys), before=bar)
 
-    async def edit(self, key: str, author: str, text: str, edit_key: str | None = None) -> None:
-        """Replace a message's words, if the editor is its author. Its old ones stay out."""
+    async def edit(
+        self,
+        key: str,
+        author: str,
+        text: str,
+        edit_key: str | None = None,
+        as_of: int | None = None,
+    ) -> None:
+        """Replace a message's words, if the editor is its author. Its old ones stay out.
+
+        Words that were read from a history `as_of` a time yield to an edit since.
+        """
         new = Record(text, key, author)
         [screened] = await asyncio.to_thread(screen, [new])
         if isinstance(screened, Skip):
@@ -210,7 +220,9 @@ class Forgetting(Facet):
             learned = {row_id: old for row_id, old in found.items() if old.id == key}
             if any(old.text == new.text for old in learned.values()):
                 return None
-            await tombstones.note_edit(connection, self._room.id, new)
+            if as_of and await tombstones.is_edited_since(connection, self._room.id, new, as_of):
+                return None
+            await tombstones.note_edit(connection, self._room.id, new, self._services.instant())
             if not learned:
                 return await erasure.note_erasure(connection, self._room.id)
             [(row_id, old)] = learned.items()

@@ -1,4 +1,4 @@
-"""Lets rooms speak from each other's messages. Only a public room's text ever flows."""
+"""Lets rooms speak from each other's messages. Text flows only to those who can read it anyway."""
 
 from collections.abc import Sequence
 from secrets import token_hex
@@ -33,14 +33,16 @@ class Links(Facet):
         return other
 
     async def share(self, places: Sequence[Place]) -> list[Room]:
-        """Pool public rooms of one server. Returns those that are new to the pool."""
+        """Pool rooms of one server. Returns those that are new to the pool."""
         async with self._database.write() as connection:
             await rooms.create(connection, places)
             found = await rooms.by_name(connection, [place.room for place in places])
             return [
-                await rooms.change(connection, found[p.room].id, shares_server=True, **p.facts())
+                await rooms.change(
+                    connection, found[p.room].id, shares_server=True, **rooms.columns_of(p)
+                )
                 for p in places
-                if p.public and not found[p.room].shares_server
+                if (p.public or p.audience) and not found[p.room].shares_server
             ]
 
     async def linked(self) -> list[Room]:
@@ -70,9 +72,10 @@ class Links(Facet):
             )
         if other_id == self._room.id:
             raise UserError("Use the code in the other room.")
-        if not any(room.public for room in locked.values()):
+        own, other = locked[self._room.id], locked[other_id]
+        if not (own.may_give_to(other) or other.may_give_to(own)):
             raise UserError(
                 "Neither room is public, and text from a private, age-restricted or encrypted "
-                "room never leaves it."
+                "room goes only where all readers can read it already."
             )
-        return locked[self._room.id], locked[other_id]
+        return own, other

@@ -48,6 +48,10 @@ class Services:
     def now(self) -> int:
         return int(self.clock())
 
+    def instant(self) -> int:
+        """Milliseconds, for telling which of two things happened first."""
+        return int(1000 * self.clock())
+
     def intake(self, source: Literal["live", "history", "file"]) -> Intake:
         return Intake(self.config, self.now(), source)
 

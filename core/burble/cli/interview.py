@@ -38,7 +38,10 @@ def interview() -> None:
 
 def _ask_until_it_works(kind: type[Adapter], stored: dict[str, Any]) -> dict[str, Any] | None:
     while True:
-        section = stored | {name: _ask(kind, name) for name in kind.questions}
+        answers: dict[str, str] = {}
+        for name in kind.questions:
+            answers[name] = _ask(kind, name, asyncio.run(kind.suggest(name, answers)))
+        section = stored | answers
         try:
             findings = asyncio.run(_try(make_adapter(kind.name, section)))
         except ConfigError as error:
@@ -50,10 +53,10 @@ def _ask_until_it_works(kind: type[Adapter], stored: dict[str, Any]) -> dict[str
             return None
 
 
-def _ask(kind: type[Adapter], name: str) -> str:
+def _ask(kind: type[Adapter], name: str, default: str | None) -> str:
     field = kind.settings_model.model_fields[name]
     hidden = "SecretStr" in str(field.annotation) and sys.stdin.isatty()
-    return str(click.prompt(f"  {field.description or name}", hide_input=hidden)).strip()
+    return str(click.prompt(f"  {field.description or name}", default, hide_input=hidden)).strip()
 
 
 async def _try(adapter: Adapter) -> list[Finding]:

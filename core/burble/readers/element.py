@@ -13,7 +13,7 @@ def _read(source: Source) -> Iterator[Record | Skip]:
         return iter(())
     # Keyed by the sender too, since only a message's own author may edit it.
     edits = {
-        (target, f"matrix:{event.get('sender')}"): matrix_events.body(event)
+        (target, f"matrix:{event.get('sender')}"): matrix_events.words(event).text
         for event in json_stream.items(source, "messages.item")
         if (target := matrix_events.edited_event(event)) and event["content"].get("m.new_content")
     }
@@ -23,7 +23,7 @@ def _read(source: Source) -> Iterator[Record | Skip]:
             raise TypeError
         if matrix_events.edited_event(event):
             return Skip("edits, applied to their messages")
-        said = matrix_events.speech(event)
+        said = matrix_events.speech(event, matrix_events.words(event).text)
         if isinstance(said, Record):
             said.text = edits.get((said.id or "", said.author or ""), said.text)
         return said

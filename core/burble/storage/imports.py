@@ -6,9 +6,9 @@ are its `holders`, and it stays as long as any of them does.
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Select, delete, exists, func, insert, or_, select, update
 from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.records import counted
@@ -56,10 +56,9 @@ def history_cursor(room_id: int) -> str:
 
 async def begin(connection: AsyncConnection, room_id: int, origin: Origin, now: int) -> int:
     """Take up the import of the same thing, or start a new one."""
-    open_states = [UNFINISHED, STOPPED] if origin is HISTORY else [UNFINISHED, STOPPED, DONE]
-    same = update(imports).where(_i.state.in_(open_states))
-    same = same.filter_by(room_id=room_id, fingerprint=origin.fingerprint, uploader=origin.uploader)
-    if resumed := await connection.scalar(same.values(state=UNFINISHED).returning(_i.id)):
+    same = select(func.max(_i.id)).where(_i.room_id == room_id, _i.uploader == origin.uploader)
+    if resumed := await connection.scalar(same.where(_i.fingerprint == origin.fingerprint)):
+        await connection.execute(update(imports).filter_by(id=resumed).values(state=UNFINISHED))
         return int(resumed)
     new = insert(imports).values(room_id=room_id, started=now, state=UNFINISHED, **origin._asdict())
     return int((await connection.execute(new.returning(_i.id))).scalar_one())
@@ -109,9 +108,20 @@ def held_only_by(import_id: int) -> ColumnElement[bool]:
 def vouched_for(author: str) -> ColumnElement[bool]:
     """A condition on messages: the platform, the operator or the author says who wrote them."""
     trusted = select(_i.id).where(or_(_i.uploader.is_(None), _i.uploader == author))
-    confirms = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(trusted))
-    confirmed = exists().where(_h.message_id == _m.id, confirms)
-    return or_(_m.import_id.is_(None), _m.import_id.in_(trusted), confirmed)
+    return _brought_or_held_by(trusted)
+
+
+def from_the_platform() -> ColumnElement[bool]:
+    """A condition on messages: they were heard live, or read from the room's own history."""
+    histories = select(_i.id).where(_i.fingerprint == HISTORY.fingerprint)
+    return _brought_or_held_by(histories)
+
+
+def _brought_or_held_by(chosen: Select[Any]) -> ColumnElement[bool]:
+    """By live talk, or by one of these imports."""
+    holds = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(chosen))
+    held = exists().where(_h.message_id == _m.id, holds)
+    return or_(_m.import_id.is_(None), _m.import_id.in_(chosen), held)
 
 
 async def every(connection: AsyncConnection, room_id: int) -> list[Import]:

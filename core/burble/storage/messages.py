@@ -19,11 +19,12 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import discreet, full_name, spellings
+from burble.identities import discreet, full_name, platform_of, spellings
 from burble.markov.arrays import Array
 from burble.records import Record
 from burble.storage.database import Database
-from burble.storage.imports import vouched_for
+from burble.storage.imports import from_the_platform, vouched_for
+from burble.storage.rooms import Room
 from burble.storage.schema import imports, messages, rooms
 from burble.storage.sql import among, byte_length
 from burble.text.phrases import fold
@@ -133,6 +134,13 @@ async def blank_ids(connection: AsyncConnection, room_id: int) -> Array:
     listed = func.aggregate_strings(cast(_m.id, Text), " ")  # as rows, very many would be slow
     text = await connection.scalar(select(listed).where(_m.room_id == room_id, _m.text.is_(None)))
     return np.fromstring(text or "", np.int64, sep=" ")
+
+
+def heard(room: Room, since: int) -> Select[Any]:
+    """Pages of id, time and carrier, of the messages that the room's platform has delivered."""
+    own = _m.author.startswith(f"{platform_of(room.name)}:", autoescape=True)
+    delivered = (in_room(room.id), _m.time >= since, own, from_the_platform())
+    return paged(_m.time, _m.carrier).where(LEARNED, *delivered)
 
 
 def ages(room_id: int) -> Select[Any]:

@@ -22,6 +22,7 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from burble.audiences import Audience
 from burble.identities import Place, platform_of
 from burble.settings import RoomSettings
 from burble.storage.schema import links, rooms
@@ -51,6 +52,7 @@ class Room(NamedTuple):
     erasures: int
     compactions: int
     partner: str | None
+    audience_json: str | None
     text_bytes: int
     old_filters_until: int
 
@@ -86,7 +88,15 @@ class Room(NamedTuple):
 
     @property
     def place(self) -> Place:
-        return Place(self.name, self.account, self.server, self.public, self.partner)
+        audience = _audience(self.audience_json) if self.audience_json else None
+        return Place(self.name, self.account, self.server, self.public, self.partner, audience)
+
+    def may_give_to(self, taker: "Room") -> bool:
+        """Whether everyone who would see its text in the other room can read it here."""
+        if self.public or self.server is None or self.server != taker.server:
+            return self.public
+        own, theirs = self.place.audience, taker.place.audience
+        return own is not None and theirs is not None and own.includes(theirs)
 
     def is_at(self, place: Place) -> bool:
         """Whether the row agrees with what a platform reports."""
@@ -107,6 +117,17 @@ def _phrases(stored: str) -> tuple[Phrases, int]:
 @lru_cache(maxsize=1024)
 def _names(stored: str) -> tuple[str, ...]:
     return tuple(json.loads(stored))
+
+
+@lru_cache(maxsize=1024)
+def _audience(stored: str) -> Audience:
+    return Audience(*map(tuple, json.loads(stored)))
+
+
+def columns_of(place: Place) -> dict[str, object]:
+    audience = place.audience and json.dumps(place.audience)
+    named = {name: getattr(place, name) for name in ("account", "server", "public", "partner")}
+    return named | {"audience": audience}
 
 
 def locking(ids: SelectBase) -> Select[Any]:
@@ -160,12 +181,14 @@ async def lock(connection: AsyncConnection, ids: Collection[int]) -> dict[int, R
 
 async def pool(connection: AsyncConnection, room_id: int) -> list[Room]:
     """A room and those whose messages it may speak from."""
-    return list(map(Room._make, await connection.execute(_POOL, {"room_id": room_id})))
+    linked = list(map(Room._make, await connection.execute(_POOL, {"room_id": room_id})))
+    own = next((room for room in linked if room.id == room_id), None)
+    return [room for room in linked if own and (room is own or room.may_give_to(own))]
 
 
 async def create(connection: AsyncConnection, places: Sequence[Place]) -> None:
     rows = [
-        {"name": p.room, **p.facts()}
+        {"name": p.room, **columns_of(p)}
         | {"settings": "{}" if platform_of(p.room) else _LOCAL_SETTINGS}
         for p in sorted(places, key=lambda place: place.room)
     ]
@@ -175,7 +198,8 @@ async def create(connection: AsyncConnection, places: Sequence[Place]) -> None:
 async def change(connection: AsyncConnection, room_id: int, **values: object) -> Room:
     changed = update(rooms).where(rooms.c.id == room_id).values(values).returning(rooms)
     room = Room._make((await connection.execute(changed)).one())
-    if ("public" in values or "left_at" in values) and (room.left_at or not room.public):
+    is_closed = room.left_at or not (room.public or room.audience_json)
+    if ("public" in values or "left_at" in values) and is_closed:
         return await _stop_giving(connection, room)
     return room
 
@@ -189,11 +213,11 @@ async def grow(
 
 
 async def link(connection: AsyncConnection, giver: Room, taker: Room) -> bool:
-    """Let one room speak from another's messages, if those are public."""
-    if giver.public:
+    """Let one room speak from another's messages, if its readers may read those."""
+    if giver.may_give_to(taker):
         insert = upsert(connection, links).values(giver_id=giver.id, taker_id=taker.id)
         await connection.execute(insert.on_conflict_do_nothing())
-    return giver.public
+    return giver.may_give_to(taker)
 
 
 async def takers(connection: AsyncConnection, room_id: int) -> list[Room]:

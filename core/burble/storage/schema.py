@@ -50,6 +50,7 @@ rooms = Table(
     _counter("erasures"),
     _counter("compactions"),
     Column("partner", Text),  # the person, if it is a direct chat
+    Column("audience", Text),  # JSON
     _counter("text_bytes"),
     _counter("old_filters_until"),  # the last message that was stored under weaker filters
     sqlite_autoincrement=True,
@@ -101,6 +102,7 @@ edits = Table(  # keyed hashes of the ids of edited messages, and of their lates
     Column("digest", BigInteger, primary_key=True, autoincrement=False),
     Column("room_id", Integer, nullable=False),
     Column("wording", Integer, nullable=False),
+    Column("noted", BigInteger, nullable=False),
 )
 
 imports = Table(

@@ -70,7 +70,7 @@ async def insert_columns(
         await connection.exec_driver_sql(f"{into} SELECT {cells} FROM json_each(?)", (rows,))
     else:
         kinds = (table.c[name].type.compile(connection.dialect) for name in used)
-        arrays = ", ".join(f"${n}::{kind}[]" for n, kind in enumerate(kinds, 1))
+        arrays = ", ".join(f"%b::{kind}[]" for kind in kinds)
         await connection.exec_driver_sql(
-            f"{into} SELECT * FROM unnest({arrays})", [(*used.values(),)]
+            f"{into} SELECT * FROM unnest({arrays})", [(*map(list, used.values()),)]
         )

@@ -37,14 +37,22 @@ async def barred(connection: AsyncConnection, names: Collection[Name]) -> set[Na
     return {by_digest[digest] for digest in await connection.scalars(query)}
 
 
-async def note_edit(connection: AsyncConnection, room_id: int, edited: Record) -> None:
+async def note_edit(connection: AsyncConnection, room_id: int, edited: Record, now: int) -> None:
     """From now on, only this wording of its author's message may be learned."""
     hashed = await _keyed_hash(connection, create=True)
-    wording = {"wording": _wording(hashed, edited)}
+    latest = {"wording": _wording(hashed, edited), "noted": now}
     insert = upsert(connection, edits).values(
-        digest=hashed(_signed(room_id, edited)), room_id=room_id, **wording
+        digest=hashed(_signed(room_id, edited)), room_id=room_id, **latest
     )
-    await connection.execute(insert.on_conflict_do_update(index_elements=["digest"], set_=wording))
+    await connection.execute(insert.on_conflict_do_update(index_elements=["digest"], set_=latest))
+
+
+async def is_edited_since(
+    connection: AsyncConnection, room_id: int, record: Record, time: int
+) -> bool:
+    hashed = await _keyed_hash(connection)
+    noted = select(edits.c.noted).filter_by(digest=hashed(_signed(room_id, record)))
+    return (await connection.scalar(noted) or 0) >= time
 
 
 async def outdated(

@@ -1,4 +1,4 @@
-"""Quotas in bytes, direct chats, the origins of imports, and edits that came first."""
+"""Quotas in bytes, direct chats, audiences, the origins of imports, and edits that came first."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -11,6 +11,7 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.add_column("rooms", sa.Column("partner", sa.Text()))
+    op.add_column("rooms", sa.Column("audience", sa.Text()))
     for name in ("text_bytes", "old_filters_until"):
         op.add_column(
             "rooms", sa.Column(name, sa.BigInteger(), server_default=sa.text("0"), nullable=False)
@@ -27,10 +28,13 @@ def upgrade() -> None:
         sa.Column("digest", sa.BigInteger(), primary_key=True, autoincrement=False),
         sa.Column("room_id", sa.Integer(), nullable=False),
         sa.Column("wording", sa.Integer(), nullable=False),
+        sa.Column("noted", sa.BigInteger(), nullable=False),
     )
     _measure_rooms()
     _describe_imports()
     op.execute("UPDATE messages SET time = NULL WHERE time > 253402300799")  # past the year 9999
+    # Reading forwards, Matrix histories on other servers seemed to be at their end at once.
+    op.execute("DELETE FROM state WHERE key LIKE 'history %'")
     # A notice used to count as posted even if it could not be sent.
     op.execute("UPDATE rooms SET announced = false")
 
