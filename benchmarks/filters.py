@@ -10,9 +10,10 @@ from benchmarks.measuring import rows, timed
 from burble.records import Record
 from burble.screening import LONGEST_MESSAGE, screen
 from burble.text.phrases import Phrases
+from burble.text.tokens import split_characters, split_words
 
 PIECES = [
-    *"ab1 0.:/@#!|`[]()<>-_=+\"'%,\\\x1b\u0301\u0316\u200b\ufe0f猫。яé１ﷺ🇫",
+    *"ab1 0.:/@#!|`[]()<>-_=+\"'%,\\\x1b\u0301\u0316\u200b\ufe0f猫。яé１ﷺ🇫\u200d\u094dक👩",
     *("@here ", "](x://y)", "://", "www.", ".com", ".py ", "password=", "key: ", "<@1>", "||"),
     *("```", "12.", "2024-01-05 ", "10:30 ", "aB1", "-----BEGIN A-----", "a@b.", "ffff:", ". "),
 ]
@@ -32,6 +33,7 @@ def main(corpus, rounds=5000):
     print(f"kept {kept / len(records):.2%}")
     rng, blocked = Random(1), Phrases(f"a {'a ' * (n % 90)}w{n}" for n in range(1000))
     works = {"filters": lambda text: screen([Record(text)]), "blocked": blocked.found_in}
+    works |= {"words": split_words, "characters": split_characters}
     texts = [hostile(rng) for _ in range(int(rounds))]
     for name, work in works.items():
         suspects = sorted(texts, key=lambda text: timed(work, text))[-20:]

@@ -1,6 +1,8 @@
 """The operator's configuration, from BURBLE_* variables, .env and burble.toml."""
 
+import os
 import tomllib
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -90,7 +92,7 @@ class Config(BaseSettings):
     @field_validator("data_dir")
     @classmethod
     def _absolute(cls, value: Path) -> Path:
-        return value.expanduser().absolute()
+        return Path(os.path.expanduser(value)).absolute()  # noqa: PTH111
 
 
 def load_config() -> Config:
@@ -103,6 +105,11 @@ def load_sections(names: list[str]) -> dict[str, dict[str, Any]]:
     config = _loaded(create_model("Sections", __base__=Config, **fields))
     if unknown := TomlConfigSettingsSource(Config)().keys() - type(config).model_fields.keys():
         raise ConfigError(f"{CONFIG_FILE} has an unknown setting or section: {min(unknown)}.")
+    known = [_PREFIX + name.upper() for name in Config.model_fields]
+    for variable in {name.upper() for name in os.environ if _NESTING not in name} - {*known}:
+        # Only near misses, since container platforms set variables of their own.
+        if meant := get_close_matches(variable, known, 1, cutoff=0.92):
+            raise ConfigError(f"There is no setting {variable}. Did you mean {meant[0]}?")
     return {name: section for name in names if (section := getattr(config, name))}
 
 

@@ -2,15 +2,18 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 
 from burble.audiences import Audience
 from burble.errors import UserError
+from burble.records import LONGEST_LABEL
+from burble.text.detectors import unwanted_spans
+from burble.text.printing import one_line
 
 _ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
-_CONTACT_DETAIL = re.compile(
-    r"\+\d[\d\s().‑-]{6,20}|\(?\d{1,4}\)?[\s‑-][\d\s().‑-]{6,20}|[\w.+%-]++@[\w-]++\.[\w.-]+"
-).fullmatch
+_PLATFORM_ID = re.compile(r"[a-z]+:\S+|@\S+:\S+|\d{17,}|anonymous-\w+").fullmatch
+is_contact_detail = re.compile(r"\+\d[\d\s().‑-]{6,20}|[\w.+%-]++@[\w-]++\.[\w.-]+").fullmatch
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,16 @@ def check_room_name(name: str) -> None:
         raise UserError("A room's name has 1 to 280 printable characters.")
 
 
+def _holds_contact_detail(name: str) -> bool:
+    spans = unwanted_spans(one_line(name))
+    return any(span.detector.name in ("long number", "mail address") for span in spans)
+
+
+@lru_cache(maxsize=4096)
 def discreet(author: str) -> str:
     """Some files sign messages with a phone number or an e-mail address. Those are not stored."""
-    if not _CONTACT_DETAIL(author):
+    is_an_id = _PLATFORM_ID(author) or len(author) > LONGEST_LABEL
+    if not (is_contact_detail(author) or (not is_an_id and _holds_contact_detail(author))):
         return author
     plain = re.sub(r"[^\w@.]", "", author).lower()
     return "anonymous-" + blake2b(plain.encode(), digest_size=5).hexdigest()

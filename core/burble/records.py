@@ -30,6 +30,7 @@ class Record(msgspec.Struct, gc=False):
     verbatim: str | None = None  # its line in a file, if that tells it apart better than the rest
     addressee: str | None = None  # an author whose latest message it answers
     sources: tuple[str, ...] | None = None  # only on the bot's own turns: ids it was made from
+    uploaded: bool = False  # in a save: whether only a member's file says who wrote it
     edited: bool = False  # in a history: whether these are no longer its first words
 
 

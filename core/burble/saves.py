@@ -17,7 +17,7 @@ VERSION = 1
 _MOST_SOURCES = 2000  # each gives a reply at least a character
 Label = Annotated[str, msgspec.Meta(max_length=LONGEST_LABEL)]
 _PLAIN_SUFFIXES = (".jsonl", ".json", ".txt")
-_DECIDED_BY_THE_ROOM = ("listen", "consent", "retention")
+_LOADED = ("style", "unit", "order", "case", "weighting", "chance", "cooldown", "quiet")
 
 
 class Header(msgspec.Struct):
@@ -28,7 +28,7 @@ class Header(msgspec.Struct):
 
     def loadable_settings(self) -> dict[str, str]:
         """A file must not decide whose words a room keeps, nor for how long."""
-        return {k: v for k, v in self.settings.items() if k not in _DECIDED_BY_THE_ROOM}
+        return {k: v for k, v in self.settings.items() if k in _LOADED}
 
 
 class BotTurn(msgspec.Struct, omit_defaults=True):
@@ -47,6 +47,7 @@ class Line(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
     reply_to: Label | None = None
     previous: Label | UnsetType | None = UNSET  # unset: the line above
     after: BotTurn | None = None  # the turn before, when that was the bot's
+    uploaded: bool = False  # only a member's file says who wrote it
 
 
 class SaveWriter:
@@ -88,4 +89,5 @@ class SaveWriter:
             reply_to=record.reply_to,
             previous=UNSET if after or record.previous == above else record.previous,
             after=after,
+            uploaded=record.uploaded,
         )

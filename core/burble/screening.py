@@ -9,6 +9,7 @@ from burble.records import LATEST_TIME, LONGEST_LABEL, Record, Skip
 from burble.text.cleaning import clean
 
 LONGEST_MESSAGE = 10_000  # characters; Discord allows 4,000
+_ORDINARY_LABEL, _MOST_LABEL_BYTES = 64, 1200  # characters of one; bytes of all of a message's
 _LABELS = attrgetter("id", "author", "name", "reply_to", "previous", "carrier")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]").search
 is_command = re.compile(r"(?:[!/$?.%]|[a-z]{1,3}!)[a-z][\w-]*+(?: |$)").match
@@ -42,4 +43,14 @@ def _screened(record: Record) -> Record | Skip:
 def _have_usable_labels(records: Sequence[Record]) -> bool:
     labels = list(filter(None, chain.from_iterable(map(_LABELS, records))))
     labels += chain.from_iterable(filter(None, map(attrgetter("sources"), records)))
-    return max(map(len, labels), default=0) <= LONGEST_LABEL and not _UNSTORABLE("".join(labels))
+    longest, joined = max(map(len, labels), default=0), "".join(labels)
+    if longest > LONGEST_LABEL or _UNSTORABLE(joined):
+        return False
+    # No quota counts them, so they must not be a way to fill the disk.
+    return longest <= _ORDINARY_LABEL or (
+        len(records) == 1 and _label_bytes(records[0]) <= _MOST_LABEL_BYTES
+    )
+
+
+def _label_bytes(record: Record) -> int:
+    return len("".join(filter(None, _LABELS(record))).encode())

@@ -1,27 +1,31 @@
 """What each person can see and decide about their own data."""
 
+import asyncio
 import json
+import shutil
 from gzip import GzipFile
 from tempfile import TemporaryFile
-from typing import IO, Annotated, Literal, cast
+from typing import Annotated, Literal
 
-from burble import Context, File, Plugin, Reply, counted
+from burble import Context, File, Plugin, Reply, TooLargeError, counted
 
 plugin = Plugin(required=True)
 
 _ROOMS_LISTED = 15
-_PLAIN_EXPORT = 5000  # messages, above which an export is compressed
+_PLAIN_EXPORT = 1 << 20  # bytes, above which an export is compressed
 
 
 @plugin.command("privacy show", private=True, slow=True)
 async def show(ctx: Context) -> str:
     """See what I hold of you."""
-    held, prefix = await ctx.brain.members.holdings(ctx.user), ctx.prefix
+    (held, uploads), prefix = await ctx.brain.members.holdings(ctx.user), ctx.prefix
     standing = await ctx.brain.members.standing(ctx.user)
     left_out = ctx.brain.settings.consent == "opt-in" and not standing.opted_in
     lines = [f"I hold {counted(held.total(), 'message')} of yours: text, time and your id."]
     for room, count in held.most_common(_ROOMS_LISTED):
         lines.append(f"• {count:,} in {'this room' if room == ctx.brain.room.name else room}")
+    if uploads:
+        lines.append(f"Others have uploaded {counted(uploads, 'message')} in your name.")
     if standing.opted_out or left_out:
         lines.append(f"I do not learn from you here. {prefix}privacy opt-in changes that.")
     else:
@@ -36,16 +40,10 @@ async def show(ctx: Context) -> str:
 @plugin.command("privacy export", private=True, slow=True)
 async def export(ctx: Context) -> None:
     """Get a copy of all that I hold of you."""
-    count = (await ctx.brain.members.holdings(ctx.user)).total()
-    name = "your-data.jsonl" + ".gz" * (count > _PLAIN_EXPORT)
-    with TemporaryFile() as stream:
-        if count > _PLAIN_EXPORT:
-            with GzipFile("", "wb", fileobj=stream) as packed:
-                await _write_export(ctx, cast(IO[bytes], packed))
-        else:
-            await _write_export(ctx, stream)
-        text = f"Here is all that I hold of you, with {counted(count, 'message')}."
-        await ctx.say(Reply(text, File(name, stream)))
+    try:
+        await _send_export(ctx, with_uploads=True)
+    except TooLargeError:  # anyone can make those as large as they like
+        await _send_export(ctx, with_uploads=False)
 
 
 @plugin.command("privacy opt-out", private=True)
@@ -69,7 +67,17 @@ async def mimic(ctx: Context, state: Annotated[Literal["on", "off"], "Whether th
     return f"Others may {'now' if state == 'on' else 'not'} have me imitate you in that room."
 
 
-async def _write_export(ctx: Context, file: IO[bytes]) -> None:
-    await ctx.brain.members.export(ctx.user, file)
-    for extra in await ctx.host.data_of(ctx.user):
-        file.write(json.dumps(extra, default=str).encode() + b"\n")
+async def _send_export(ctx: Context, with_uploads: bool) -> None:
+    with TemporaryFile() as plain, TemporaryFile() as packed:
+        count = await ctx.brain.members.export(ctx.user, plain, with_uploads)
+        for extra in await ctx.host.data_of(ctx.user):
+            plain.write(json.dumps(extra, default=str).encode() + b"\n")
+        file = File("your-data.jsonl", plain)
+        if plain.tell() > _PLAIN_EXPORT:
+            with GzipFile("", "wb", fileobj=packed) as packing:
+                await asyncio.to_thread(shutil.copyfileobj, file.rewound(), packing)
+            file = File("your-data.jsonl.gz", packed)
+        text = f"Here is all that I hold of you, with {counted(count, 'message')}."
+        if not with_uploads:
+            text += " What others uploaded in your name is too large to send too."
+        await ctx.say(Reply(text, file))

@@ -131,3 +131,30 @@ async def test_no_plugin_imitates_without_leave(conversation):
     await chat.say("/listen on")
     await chat.say("bob talks", "bob")
     assert await chat.say("go", addressed=True) == "None"
+
+
+async def test_no_spelling_lets_a_save_decide_consent(chat):
+    header = {"burble": "save", "version": 1, "messages": 1}
+    header["settings"] = {"Retention": "1s", " consent": "opt-in", "order": "3"}
+    await chat.say("/load", file=("a.jsonl", json_lines([header, {"id": "a", "text": "hi"}])))
+    settings = (await chat.brain()).settings
+    assert (settings.retention, settings.consent, settings.order) == (None, "opt-out", 3)
+
+
+async def test_saving_and_loading_vouches_for_no_upload(chat):
+    chat.moderators.add("carol")
+    await chat.say("/train file", file=by("test:carol"))
+    await chat.say("/save", "carol")
+    save = "save", chat.replies[0].file.stream.getvalue()
+    for room in ("lounge", "garden"):
+        await chat.say("/load", "carol", room, file=save)
+        assert "too little" in await chat.say("/mimic", "carol", room)
+    shown = await chat.say("/privacy show", "carol")
+    assert "0 messages of yours" in shown and "uploaded 2 messages in your name" in shown
+
+
+async def test_refusals_count_as_answers(conversation):
+    chat = await conversation(replies_per_minute=3)
+    answers = [await chat.say(line, "bob") for line in ("/privacy", "/save", "/x", "/save")]
+    assert [bool(answer) for answer in answers] == [True, True, True, False]
+    assert await chat.say("/privacy show", "bob")

@@ -109,7 +109,9 @@ async def test_numbered_rows_without_times_neither_collide_nor_return(brain):
     assert [await learned(brain, rows, "a.csv") for rows in (first, second, third)] == [0, 0, 1]
 
 
-@pytest.mark.parametrize("author", ["+44 7911 123456", "ann@example.org"])
+@pytest.mark.parametrize(
+    "author", ["+44 7911 123456", "ann@example.org", "447700900123", "Ann 415.555.2671"]
+)
 async def test_contact_details_are_not_stored_as_authors(brains, brain, author):
     await learned(brain, f"1/15/24, 12:00 - {author}: hello".encode())
     assert (await stored(brains, "room"))[0].author.startswith("anonymous-")
@@ -159,3 +161,14 @@ async def test_a_files_name_goes_with_the_person_in_it(brain, config):
     await (await brain.forget.user("Zqann")).run()
     assert [listed.label for listed in await brain.train.listed()] == ["a file"]
     assert not files_holding(config.data_dir, "Zqann")
+
+
+async def test_an_undoing_that_waited_heeds_what_happened_meanwhile(brains, brain):
+    await learned(brain, b"one\ntwo")
+    first = await brain.forget.an_import(1)
+    await learned(brain, b"two\nthree")
+    second = await brain.forget.an_import(2)
+    await first.run()
+    assert await texts(brains, "room") == ["two", "three"]
+    await second.run()
+    assert await texts(brains, "room") == []

@@ -125,6 +125,12 @@ def test_a_mangled_file_is_read_or_refused(seed, rounds=150):
     [
         ("a.json", lambda: "[" * 100_000, "nested"),
         ("a.json", lambda: '[{"text": "' + "x" * (9 << 20), "larger than 8 MB"),
+        ("a.json", lambda: '[{"text": "a", "' + "k" * 900 + '": 1}]', "a key in"),
+        (
+            "a.json",
+            lambda: '[{"text": "a",' + " " * 70_000 + '"' + "k" * 99_000 + '" : 1}]',
+            "a key in",
+        ),
         ("a.gz", lambda: gzip.compress(b"x" * (40 << 20), 1), "unpacks to more than 16 MB"),
         ("a.zip", lambda: zipped({"a.txt": b"x" * (40 << 20)}), "unpacks to more than 16 MB"),
     ],

@@ -167,3 +167,8 @@ def test_closing_a_bracket_makes_no_quote():
     learned = "the plan (eat sleep code and then repeat ...)"
     bot = babbler([learned, "we then repeat ..."], style="babble")
     assert learned not in {bot.speak() for _ in range(200)}
+
+
+def test_a_message_without_its_smiley_is_still_a_quote():
+    bot = babbler(["i am secretly leaving my job tomorrow :)", "start my job tomorrow"])
+    assert "i am secretly leaving my job tomorrow" not in {bot.speak() for _ in range(200)}

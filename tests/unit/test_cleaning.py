@@ -40,6 +40,26 @@ UNWANTED = [
     "apiKey: opensesame",
     "Authorization: Bearer opensesame",
     "--password opensesame",
+    "my password is: hunter2xyz",
+    "пароль: солнышко",
+    "password for root is hunter22",
+    '{\\"password\\": \\"opensesame\\"}',
+    "<password>hunter22</password>",
+    "WITH PASSWORD 'opensesame'",
+    'password: str = "opensesame"',
+    "passphrase: Correct Horse Battery",
+    "admin:opensesame@dbhost",
+    "curl -u admin:opensesame",
+    "Tr0ub4dor3",
+    "xkqjzpwmvnrtbyhgfdlscaeuioxkqjzp",
+    "415-555-2671.bye",
+    "4111_1111_1111_1111",
+    "4111, 1111, 1111, 1111",
+    "415·555·2671",
+    "discord\\.gg/abcdef",
+    "example**.com",
+    "kremlin.ru.Then",
+    "例子.中国是好网站",
     "550e8400-e29b-41d4-a716-446655440000",
     "EsTc LW2K PGiF wKEA 3As5 g5c4 BXwk qeeJ ZJV8 Q9fu gUMN UE4d",
     "VK7JG-NPHTM-C97JM-9MPGT-3V66T",
@@ -93,6 +113,8 @@ def test_is_removed_and_the_other_sentence_stays(unwanted):
         "on 15.01.2024, 1/15/24, 20240105 or 2024-01-05T10:30:00+01:00",
         "from 2019-2020, 10:30-11:45 on 2024-01-05 10:30:15",
         "some 1 000 000 people, or 12,345,678",
+        "see icon@2x.png, MyReport2024Q3Final.docx or backup-20240115-1234.7z",
+        "CVE-2021-44228 in 1861-1865, on 1789-07-14 from 0900-1730",
         "pi is 3.14159265",
         "error 0x80070005 again",
         "a cat <:cat:123456789012345678> at <t:1700000000:R>",
@@ -133,7 +155,9 @@ def test_every_countrys_numbers_go():
         ("reminds me of (https://example.org)", ""),
         ("ich denke dabei an example.de", ""),
         ("https://example.org is worth a look", ""),
-        ("what a day - https://example.org", "what a day"),
+        ("reminds me of - https://example.org", ""),
+        ("go to (https://example.org) for more", ""),
+        ("what a view - https://example.org", "what a view"),
         ("https://example.org <- what a day", "what a day"),
         ("a guide (https://example.org) would help", "a guide would help"),
         ("read [the guide](https://example.org) first", "read the guide first"),
@@ -159,6 +183,7 @@ def test_the_work_for_one_message_is_bounded(size, monkeypatch):
         ("WhatsApp Chat with +44 7700 900123.txt", "WhatsApp Chat with ….txt"),
         ("chat_447700900123.csv", "chat_….csv"),
         ("ann@example.org.json", "….json"),
+        ("ann@example.com", "…"),
         ("log-2024-01-05.tar.gz", "log-2024-01-05.tar.gz"),
     ],
 )
@@ -176,6 +201,20 @@ def test_a_file_hides_what_is_hidden_over_lines_and_sentences(format_):
     kept = [clean(record.text) for record in read("a.txt", text, format=format_)]
     for learned in (kept, [babbler.speak() for _ in range(30)]):
         assert "Look." in " ".join(learned) and "secret" not in " ".join(learned).lower()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "犯人は||secret\nsecret||",
+        "|| secret\nsecret ||",
+        "type ``` for code\nfine\n```\nsecret\n```",
+        "~~~sh\nsecret\n~~~",
+        "-----BEGIN KEY-----\nsecret\n-----END KEY-----",
+    ],
+)
+def test_every_kind_of_block_is_hidden(text):
+    assert "secret" not in " ".join(clean(record.text) for record in read("a.txt", text))
 
 
 def test_a_stray_mark_hides_no_other_line():

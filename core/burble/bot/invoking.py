@@ -43,6 +43,10 @@ class _Question:
     expires: float
 
 
+class _NotForThem(UserError):
+    """A command was not run. Saying so counts as an answer."""
+
+
 class Invoker:
     def __init__(self, bot: "Bot", manners: Manners) -> None:
         self._bot, self._manners = bot, manners
@@ -67,6 +71,11 @@ class Invoker:
             await self._dispatch(invocation, brain, respond)
             await bot.announce(brain)
             return
+        except _NotForThem as refusal:
+            is_seen_by_all = invocation.options is None  # or else the platform hides it
+            if is_seen_by_all and not await self._may_answer(brain, invocation.user):
+                return
+            text = str(refusal)
         except UserError as refusal:
             text = str(refusal)
         except Exception as error:
@@ -83,8 +92,8 @@ class Invoker:
             return await self._settle(invocation, brain, respond, VERDICTS[first.lower()], rest)
         if not (found := self._bot.commands.find(invocation.line)):
             if related := self._bot.commands.under(first):
-                raise UserError("Try: " + ", ".join(c.usage(invocation.prefix) for c in related))
-            raise UserError(f"There is no such command. {invocation.prefix}help lists them.")
+                raise _NotForThem("Try: " + ", ".join(c.usage(invocation.prefix) for c in related))
+            raise _NotForThem(f"There is no such command. {invocation.prefix}help lists them.")
         command, typed = found
         context = await self._authorised(command, invocation, brain, respond)
         if context is None:
@@ -114,21 +123,27 @@ class Invoker:
     async def _authorised(
         self, command: Command, invocation: Invocation, brain: Brain, respond: Respond
     ) -> Context[Any] | None:
-        room, user, now = brain.room, invocation.user, self._bot.now()
+        room, user = brain.room, invocation.user
         if command.plugin in room.disabled_plugins:
-            raise UserError(f"The {command.plugin} plugin is switched off here.")
+            raise _NotForThem(f"The {command.plugin} plugin is switched off here.")
         if command.role is Role.MODERATOR:
             if not await invocation.is_moderator():
                 audit.info("%s was refused %s in %s", user, command.name, room.name)
-                raise UserError(f"Only a moderator can use {invocation.prefix}{command.name}.")
+                raise _NotForThem(f"Only a moderator can use {invocation.prefix}{command.name}.")
             audit.info("%s ran %s in %s", user, command.name, room.name)
-        elif not command.private:  # nobody loses their rights over their own data
-            ignored = (await brain.members.standing(user)).ignored
-            if ignored or not self._manners.may_answer(room, user, now):
-                return None
-            self._manners.spoke(room, user, now, asked=True)
+        # Nobody loses their rights over their own data.
+        elif not (command.private or await self._may_answer(brain, user)):
+            return None
         host = self._bot.hosts[command.plugin]
         return Context(host, brain, user, respond, invocation, command.private)
+
+    async def _may_answer(self, brain: Brain, user: str) -> bool:
+        now = self._bot.now()
+        ignored = (await brain.members.standing(user)).ignored
+        if ignored or not self._manners.may_answer(brain.room, user, now):
+            return False
+        self._manners.spoke(brain.room, user, now, asked=True)
+        return True
 
     async def _finish(
         self, command: Command, context: Context[Any], work: Awaitable[Answer]
@@ -155,7 +170,7 @@ class Invoker:
         if not question and not token:
             return  # probably meant for another bot
         if not question or question.expires < self._bot.now() or token not in ("", question.token):
-            raise UserError("Nothing is waiting for your answer. Run the command again.")
+            raise _NotForThem("Nothing is waiting for your answer. Run the command again.")
         del self._questions[asked]
         if not agreed:
             raise UserError("Cancelled. Nothing has changed.")

@@ -38,8 +38,11 @@ def is_built_in(name: str) -> bool:
 
 def configured_adapters() -> list[Adapter]:
     """Only these are imported, so a platform's library costs nothing until it is used."""
-    names = [entry.name for entry in entry_points(group="burble.adapters")]
-    return [make_adapter(name, section) for name, section in load_sections(names).items()]
+    return [make_adapter(name, section) for name, section in configured_sections().items()]
+
+
+def configured_sections() -> dict[str, dict[str, Any]]:
+    return load_sections([entry.name for entry in entry_points(group="burble.adapters")])
 
 
 def make_adapter(name: str, section: dict[str, Any]) -> Adapter:

@@ -84,7 +84,7 @@ class Brain:
         record.previous, record.carrier = talk.last_id(before=message.id), message.carrier
         if talk.is_rapid_repeat(message.id, message.author, record.text, time):
             return "repeated"
-        return await self._services.admit_live((self.room.id, record))
+        return await self._services.admit_live((self.room, record, message.backlog))
 
     async def reply(self, message: Message) -> Reply | None:
         """An answer in the room's style, or None if there is nothing to say."""
@@ -173,7 +173,10 @@ class Brain:
     async def block(self, phrase: str, blocked: bool = True) -> bool:
         """Keep a phrase out of learning and replies, or stop. Returns whether that is a change."""
         phrase = " ".join(printable(phrase).split())
-        if len(phrase) > LONGEST_BLOCKED or not fold(phrase).strip():
+        if (
+            len(phrase) > LONGEST_BLOCKED
+            or not 0 < len(fold(phrase).strip()) <= 2 * LONGEST_BLOCKED
+        ):
             raise UserError(f"Give a word or a phrase of up to {LONGEST_BLOCKED} characters.")
 
         folded = fold(phrase)

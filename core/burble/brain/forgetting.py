@@ -60,6 +60,8 @@ class Erasure:
         """Erase them, and any that came since the count. Returns how many that was."""
         database, notice, erased = self._services.database, self._plan.notice, 0
         await self._step(self._plan.before)
+        if not self._plan.for_good:  # what an import alone holds may have changed since
+            self._ids, self._searched_to = array("q"), 0
         await self._search()
         for ids in chunks(self._ids, _ERASED_AT_ONCE):
             async with database.write() as connection:
@@ -225,6 +227,10 @@ class Forgetting(Facet):
             await tombstones.note_edit(connection, self._room.id, new, self._services.instant())
             if not learned:
                 return await erasure.note_erasure(connection, self._room.id)
+            unsigned = Record(new.text, key)  # as a file without authors has it
+            await tombstones.note_edit(
+                connection, self._room.id, unsigned, self._services.instant()
+            )
             [(row_id, old)] = learned.items()
             old.text, old.carrier = new.text, edit_key or old.carrier
             await self._replace(connection, row_id, old)

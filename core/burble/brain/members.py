@@ -46,24 +46,29 @@ class Members(Facet):
         async with self._database.read() as connection:
             return await people.ignored(connection, self._room.id)
 
-    async def holdings(self, user: str) -> Counter[str]:
-        """How many messages each room holds in a person's name."""
-        held: Counter[str] = Counter()
+    async def holdings(self, user: str) -> tuple[Counter[str], int]:
+        """How many of a person's messages each room holds, and how many others uploaded."""
+        held, uploads = Counter[str](), 0
         async for rows in messages.pages(self._database, messages.of_person(user)):
-            held.update(room for _, room, *_ in rows)
-        return held
+            held.update(room for _, room, _, _, uploaded in rows if not uploaded)
+            uploads += sum(uploaded for *_, uploaded in rows)
+        return held, uploads
 
-    async def export(self, user: str, file: IO[bytes]) -> None:
-        """Write all that is held of a person, as JSON Lines."""
+    async def export(self, user: str, file: IO[bytes], with_uploads: bool = True) -> int:
+        """Write all that is held of a person, as JSON Lines. Returns how many messages."""
         encode = msgspec.json.Encoder().encode_lines
         async with self._database.read() as connection:
             lines = await people.choices(connection, user)
             lines += await plugin_data.of_person(connection, user)
         await asyncio.to_thread(file.write, encode(lines))
+        count = 0
         async for rows in messages.pages(self._database, messages.of_person(user)):
             lines = [
                 {"room": room, "time": time and datetime.fromtimestamp(time, UTC), "text": text}
                 | {"uploaded": bool(uploaded)}
                 for _, room, time, text, uploaded in rows
+                if with_uploads or not uploaded
             ]
             await asyncio.to_thread(file.write, encode(lines))
+            count += len(lines)
+        return count

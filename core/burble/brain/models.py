@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, TypeVar
 from sqlalchemy import Select
 
 from burble.errors import StorageError
-from burble.identities import full_name
 from burble.markov.model import PARROT_TURNS, Layout, Model, steps
 from burble.storage import chains, imports, messages, rooms
 from burble.storage.database import Database
@@ -78,9 +77,7 @@ class Models:
     async def voice(self, room: Room, layout: Layout, author: str) -> Model:
         """A model of what one person is known to have said in a room. It is not kept."""
         model = Model(layout)
-        theirs = messages.model_rows(0).where(
-            messages.by_author(author), imports.vouched_for(full_name(author))
-        )
+        theirs = messages.model_rows(0).where(messages.by_author(author), imports.vouched())
         async with self._building([room]):
             with suppress(_OutgrownError):
                 await self._fill(model, room, theirs, 0, self._budget / 4)

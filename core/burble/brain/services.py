@@ -73,16 +73,25 @@ class Services:
             self._conversations.popitem(last=False)
         return talk
 
-    async def _admit_live(self, entries: list[tuple[int, Record]]) -> Sequence[str | None]:
+    async def _admit_live(self, heard: list[tuple[Room, Record, bool]]) -> Sequence[str | None]:
         self._last_live = time.monotonic()
-        screened = await asyncio.to_thread(screen, [record for _, record in entries])
+        entries = [(room.id, record) for room, record, _ in heard]
+        intake = self.intake("live")
+        intake.said_just_now = [record for _, record, is_backlog in heard if not is_backlog]
+
+        def screen_all() -> list[Record | Skip]:
+            for room, _, _ in heard:
+                bool(room.blocked)  # compiled now, and not while the room is locked
+            return screen([record for _, record in entries])
+
+        screened = await asyncio.to_thread(screen_all)
         passed = [
             entry for entry, item in zip(entries, screened, strict=True) if isinstance(item, Record)
         ]
         reasons: list[str | None] = []
         if passed:
             async with self.database.write(durable=False) as connection:
-                reasons = await gate.admit(connection, passed, self.intake("live"))
+                reasons = await gate.admit(connection, passed, intake)
         reason_of_next = iter(reasons)
         return [i.reason if isinstance(i, Skip) else next(reason_of_next) for i in screened]
 

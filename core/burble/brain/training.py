@@ -126,6 +126,8 @@ class Training(Facet):
         records = [item for item in items if isinstance(item, Record)]
         said = [(self._room.id, record) for record in records if record.sources is None]
         async with self._continuing(intake) as connection:
+            if any(record.uploaded for record in records):
+                await imports.distrust(connection, intake.import_id)
             reasons = await gate.admit(connection, said, intake) if said else []
             for turn in records if len(said) < len(records) and not intake.dry_run else ():
                 if turn.sources is not None:
@@ -150,6 +152,8 @@ class Training(Facet):
             ids = list(map(int, chunk))
             async with self._database.read() as connection:
                 found = await messages.records(connection, messages.with_ids(ids))
+                for row_id in await messages.uploaded_among(connection, list(found)):
+                    found[row_id].uploaded = True
                 records = [found[id_] for id_ in ids if id_ in found]
                 before = {r.previous for r in records if r.previous} - {r.id for r in records}
                 turns = await replies.turns(connection, self._room.id, before)

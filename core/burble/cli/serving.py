@@ -32,8 +32,9 @@ async def run(or_console: bool = False) -> None:
 @asynchronous
 async def chat(room: str, random_seed: int | None) -> None:
     """Talk to a room in the terminal."""
-    from burble.bot.loading import make_adapter
+    from burble.bot.loading import configured_sections, make_adapter
 
+    configured_sections()  # which refuses a mistyped setting
     await _serve([make_adapter("console", {"room": room})], random_seed)
 
 

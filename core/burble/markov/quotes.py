@@ -51,13 +51,16 @@ class Quotes:
         before = np.concatenate([[0], widths.cumsum(dtype=np.int64)])
         edges = (boundaries - boundaries[0]).astype(np.int64)
         firsts, stops = edges[:-1] + 1, edges[1:]
+        stop_of = np.repeat(stops, np.diff(edges))
+        terms = self._corpus.terms_at(span)
+        ends_in_no_word = terms[stops - 1] % 2 == 0  # it is as much a quote without its smiley
+        firsts = np.concatenate([firsts, firsts[ends_in_no_word]])
+        stops = np.concatenate([stops, stops[ends_in_no_word] - 1])
         size = before[stops] - before[firsts]
         whole = (size >= _WHOLE_MESSAGE) & (size < _RUN)
-
-        stop_of = np.repeat(stops, np.diff(edges))
         runs = np.flatnonzero((before[stop_of] - before[:-2] >= _RUN) & (widths[:-1] > 0))
         return _fingerprints(
-            self._corpus.terms_at(span),
+            terms,
             np.concatenate([firsts[whole], runs]),
             np.concatenate([stops[whole], before.searchsorted(before[runs] + _RUN)]),
             _powers(len(tokens)),

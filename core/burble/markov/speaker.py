@@ -80,7 +80,7 @@ class Speaker:
         if prompt and (subject := Subject.find(model, prompt, earlier)):
             if subject.keyword and len((narrow := subject.narrowed(model)).messages):
                 paths = chain(self._grown(narrow, prompt, earlier), self._phrases(narrow.messages))
-                yield from (path for path in paths if subject.keyword in terms_of(self._text(path)))
+                yield from (path for path in paths if self._has_term(path, subject.keyword))
             yield from self._grown(subject, prompt, earlier)
         for walker in self._backing_off():
             yield from filter(None, (walker.from_start() for _ in range(_TRIES)))
@@ -132,6 +132,10 @@ class Speaker:
             if fingerprint(text) not in avoid and self._may_say(text, LONGEST_SENTENCE):
                 return Utterance(text, self._model.sources(path))
         return None
+
+    def _has_term(self, path: list[int], term: int) -> bool:
+        text = self._text(path)
+        return len(text) <= LONGEST_SENTENCE and term in terms_of(text)
 
     def _terms(self, path: list[int], text: str) -> Array:
         if self._settings.unit == "word" and text.isascii():

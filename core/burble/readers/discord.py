@@ -74,12 +74,13 @@ def _read_package(source: Source) -> Iterator[Record | Skip]:
     if not source.options.wants_chat(_channel_title(source)):
         return
     owner = _document(source.beside("../../account/user.json"))
+    author = f"discord:{tables.label(owner.get('id'))}"
     is_json = source.suffix == ".json"
     if is_json and source.head.strip() == "[]":
         return
     for item in (tables.json_table if is_json else tables.csv_table).read(source):
         if isinstance(item, Record) and "id" in owner:
-            item.author, item.name = f"discord:{owner['id']}", tables.label(owner.get("username"))
+            item.author, item.name = author, tables.label(owner.get("username"))
         yield item
 
 

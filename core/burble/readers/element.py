@@ -3,20 +3,27 @@
 from collections.abc import Iterator
 
 from burble import matrix_events
+from burble.errors import FileError
 from burble.readers import json_stream
 from burble.readers.source import Reader, Source
+from burble.readers.tables import label
 from burble.records import Record, Skip
+from burble.screening import LONGEST_MESSAGE
+
+_MOST_EDITED, _EDIT_OVERHEAD = 40_000_000, 100  # characters that are held while reading
 
 
 def _read(source: Source) -> Iterator[Record | Skip]:
     if not source.is_wanted_chat:
         return iter(())
     # Keyed by the sender too, since only a message's own author may edit it.
-    edits = {
-        (target, f"matrix:{event.get('sender')}"): matrix_events.words(event).text
-        for event in json_stream.items(source, "messages.item")
-        if (target := matrix_events.edited_event(event)) and event["content"].get("m.new_content")
-    }
+    edits, size = dict[tuple[str | None, str | None], str](), 0
+    for event in json_stream.items(source, "messages.item"):
+        if (target := matrix_events.edited_event(event)) and event["content"].get("m.new_content"):
+            text = matrix_events.words(event).text[: LONGEST_MESSAGE + 1]
+            edits[label(target), label(f"matrix:{event.get('sender')}")] = text
+            if (size := size + len(text) + _EDIT_OVERHEAD) > _MOST_EDITED:
+                raise FileError("it has too many edits; export a shorter time")
 
     def convert(event: dict[str, object]) -> Record | Skip:
         if not isinstance(event, dict):

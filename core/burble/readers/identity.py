@@ -1,11 +1,12 @@
 """Gives ids to messages that have none, so that reading them again adds nothing."""
 
 from base64 import urlsafe_b64encode
+from collections.abc import Callable
 from hashlib import blake2b
 
 import numpy as np
 
-from burble.identities import discreet
+from burble.identities import discreet, is_contact_detail
 from burble.markov.arrays import Array
 from burble.records import CONVERSATION_GAP, Record
 
@@ -23,15 +24,15 @@ class Identifier:
         self._above = Record("")
 
     def complete(self, records: list[Record]) -> None:
-        for record in records:
-            if record.author and ("@" in record.author or not record.author[0].isalpha()):
-                record.author = discreet(record.author)
-            if record.name:
-                record.name = discreet(record.name)
+        # In two steps, since ids must stay the same when more kinds of detail are recognised.
+        _hide_authors(records, is_contact_detail)
         if anonymous := [record for record in records if not record.id]:
             self._name(anonymous)
         if self._link_turns:
             self._link(records)
+        _hide_authors(records, lambda author: discreet(author) != author)
+        for record in records:
+            record.name = record.name and discreet(record.name)
 
     def _name(self, records: list[Record]) -> None:
         digests = [_digest(record) for record in records]
@@ -68,6 +69,13 @@ class Identifier:
                 latest_by[record.author] = record.id
             above = record
         self._above = above
+
+
+def _hide_authors(records: list[Record], chosen: Callable[[str], object]) -> None:
+    hidden = {name for name in {record.author for record in records} if name and chosen(name)}
+    for record in records if hidden else ():
+        if record.author in hidden:
+            record.author = discreet(record.author)
 
 
 def _digest(record: Record) -> bytes:

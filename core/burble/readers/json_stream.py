@@ -16,7 +16,9 @@ from burble.records import Record, Skip
 
 DEEPEST = 64
 LARGEST_ITEM = 8 << 20
-_CHUNK = 1 << 17
+_LONGEST_KEY = 300  # the parser copies all keys above a value, for each value
+_CHUNK, _EVENTS_CHUNK = 1 << 16, 1 << 12
+_COLON_OR_END = re.compile(rb"\s*+(:|\Z)").match
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])').match
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _DEPTH_CHANGE = np.zeros(256, np.int8)
@@ -42,6 +44,8 @@ def _paths(head: str) -> frozenset[str]:
             paths.add(f"{path}.{value}".lstrip(".") if event == "map_key" else path)
             if path.count(".") > DEEPEST:
                 raise _too_deep()
+            if event == "map_key" and len(value) > _LONGEST_KEY:
+                raise _key_too_long()
     return frozenset(paths)
 
 
@@ -65,7 +69,7 @@ def events(source: Source) -> Iterator[tuple[str, str, Any]]:
     """Every path, event and value. Slower than `items`."""
     with source.text() as text:
         try:
-            yield from ijson.parse(_Feed(text, "", DEEPEST), buf_size=_CHUNK)
+            yield from ijson.parse(_Feed(text, "", DEEPEST), buf_size=_EVENTS_CHUNK)
         except _BROKEN as error:
             raise FileError("the JSON is broken or cut off") from error
 
@@ -93,7 +97,8 @@ class _Feed:
     def __init__(self, text: IO[str], start: str, record_depth: int) -> None:
         """Whatever lies deeper than `record_depth` is held in memory as one piece."""
         self._text, self._start, self._record_depth = text, start, record_depth
-        self._depth = self._quotes = self._unbroken = 0
+        self._depth = self._quotes = self._unbroken = self._since_quote = 0
+        self._after_long_string = False
 
     def read(self, size: int) -> bytes:
         if not size:
@@ -106,7 +111,8 @@ class _Feed:
         return data
 
     def _check(self, data: bytes) -> None:
-        unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+        unescaped = data.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        self._check_keys(unescaped)
         marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
         quotes = (marks == ord('"')).cumsum() + self._quotes
         changes = _DEPTH_CHANGE[marks] * (quotes % 2 == 0)
@@ -119,6 +125,24 @@ class _Feed:
                 raise _too_deep()
         if self._unbroken > LARGEST_ITEM:
             raise FileError(f"one record in the JSON is larger than {LARGEST_ITEM >> 20} MB")
+
+    def _check_keys(self, unescaped: bytes) -> None:
+        quotes = np.flatnonzero(np.frombuffer(unescaped, np.uint8) == ord('"'))
+        lengths = np.diff(quotes, prepend=-self._since_quote)
+        closes = (np.arange(len(quotes)) + self._quotes) % 2 == 1
+        ends = (quotes[closes & (lengths > 6 * _LONGEST_KEY)] + 1).tolist()  # 6 for each \u1234
+        for end in [0, *ends] if self._after_long_string else ends:
+            following = _COLON_OR_END(unescaped, end)
+            if following and following[1]:
+                raise _key_too_long()
+            self._after_long_string = following is not None
+        self._since_quote = len(unescaped) - (
+            int(quotes[-1]) if len(quotes) else -self._since_quote
+        )
+
+
+def _key_too_long() -> FileError:
+    return FileError(f"a key in the JSON is longer than {_LONGEST_KEY} characters")
 
 
 def _too_deep() -> FileError:

@@ -97,7 +97,8 @@ def _read_save(source: Source) -> Iterator[Record]:
         if line.after:
             previous, has_turns = line.after.id, True
         time = max(0, seconds_of(line.time)) if line.time else None
-        yield Record(line.text, line.id, line.author, line.name, time, line.reply_to, previous)
+        said = line.text, line.id, line.author, line.name, time, line.reply_to, previous
+        yield Record(*said, uploaded=line.uploaded)
         above = line.id
     for line in _saved_lines(source) if has_turns else ():  # last, so that their sources are there
         if turn := line.after:

@@ -137,7 +137,9 @@ def _batches(source: Source, reader: Reader, report: Report) -> Iterator[list[Re
                     continue
                 batch.append(item)
                 if (
-                    size := size + len(item.text) + _SOURCE_SIZE * len(item.sources or ())
+                    size := size
+                    + len(item.verbatim or item.text)
+                    + _SOURCE_SIZE * len(item.sources or ())
                 ) > _BATCH_TEXT:
                     break
         except Exception as error:  # what came before the damage is still learned

@@ -50,9 +50,10 @@ def _title(chat: dict[str, Any]) -> str:
 
 def _read(source: Source) -> Iterator[Record | Skip]:
     if not _is_account(source):
-        chat = next(json_stream.items(source, "id")) if "id" in json_stream.shape(source) else None
+        has_id = "id" in json_stream.shape(source)
+        id_ = label(next(json_stream.items(source, "id"))) if has_id else None
         if source.is_wanted_chat:
-            yield from _convert(source, chat, json_stream.items(source, "messages.item"))
+            yield from _convert(source, id_, json_stream.items(source, "messages.item"))
         return
     chats = _chats(source)
     messages = json_stream.items(source, "chats.list.item.messages.item")
@@ -69,7 +70,7 @@ def _convert(source: Source, chat: object, messages: Iterator[Any]) -> Iterator[
 
     def scoped(number: object) -> str | None:
         """Telegram numbers each chat's messages from 1."""
-        return f"telegram:{chat}:{number}" if chat and number else label(number)
+        return f"telegram:{chat}:{label(number)}" if chat and number else label(number)
 
     def convert(message: dict[str, Any]) -> Record | Skip:
         if message["type"] != "message":

@@ -27,6 +27,7 @@ class Intake:
     uploader: str | None = None  # the member who gave the file, unless the operator did
     import_id: int | None = None
     dry_run: bool = False
+    said_just_now: list[Record] = field(default_factory=list)
     renamed: dict[str | None, str] = field(default_factory=dict)  # namesakes' new ids
 
     def quota(self, room: Room) -> Quota:

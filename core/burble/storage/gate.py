@@ -9,6 +9,7 @@ from msgspec.structs import astuple
 from sqlalchemy import bindparam, select
 from sqlalchemy.ext.asyncio import AsyncConnection
 
+from burble.identities import full_name
 from burble.records import Record, is_namesake, is_row_number, qualified_id
 from burble.storage import imports, people, rooms, tombstones
 from burble.storage.admission import (
@@ -79,8 +80,7 @@ async def _objections(
     intake.drop_future_times(record for _, record in entries)
     speakers = {(room_id, record.author) for room_id, record in entries}
     standings = await people.standings(connection, {author for _, author in speakers})
-    if intake.source == "live":
-        await standings.mend_clock(connection, [record for _, record in entries], intake.now)
+    await standings.mend_clock(connection, intake.said_just_now, intake.now)
     standing_of = {(room_id, author): standings.of(author, room_id) for room_id, author in speakers}
     against = {
         (room_id, author): objection_to_author(locked[room_id], author, standing, intake)
@@ -171,7 +171,8 @@ def _new_holding(stored: _Stored, entry: Entry, intake: Intake) -> list[tuple[in
     room_id, record = entry
     holder = imports.LIVE_TALK if intake.source == "live" else intake.import_id
     row_id, bringer = stored.imported.get((room_id, record.id), (0, holder))
-    is_same_author = record.author in (None, stored.records[room_id, record.id].author)
+    known_author = stored.records[room_id, record.id].author or ""
+    is_same_author = record.author is None or full_name(record.author) == full_name(known_author)
     return [(row_id, holder)] if holder is not None and holder != bringer and is_same_author else []
 
 

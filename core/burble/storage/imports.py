@@ -105,9 +105,10 @@ def held_only_by(import_id: int) -> ColumnElement[bool]:
     return or_(_m.import_id == import_id, inherited) & ~held.where(_h.import_id != import_id)
 
 
-def vouched_for(author: str) -> ColumnElement[bool]:
+def vouched() -> ColumnElement[bool]:
     """A condition on messages: the platform, the operator or the author says who wrote them."""
-    trusted = select(_i.id).where(or_(_i.uploader.is_(None), _i.uploader == author))
+    trusted = select(_i.id).where(or_(_i.uploader.is_(None), _i.uploader == _m.author))
+    trusted = trusted.correlate(messages)
     return _brought_or_held_by(trusted)
 
 
@@ -122,6 +123,11 @@ def _brought_or_held_by(chosen: Select[Any]) -> ColumnElement[bool]:
     holds = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(chosen))
     held = exists().where(_h.message_id == _m.id, holds)
     return or_(_m.import_id.is_(None), _m.import_id.in_(chosen), held)
+
+
+async def distrust(connection: AsyncConnection, import_id: int | None) -> None:
+    """From now on an import proves nobody's authorship, whoever gave its file."""
+    await connection.execute(update(imports).filter_by(id=import_id).values(uploader="unknown"))
 
 
 async def every(connection: AsyncConnection, room_id: int) -> list[Import]:

@@ -19,11 +19,11 @@ from sqlalchemy import (
 )
 from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import discreet, full_name, platform_of, spellings
+from burble.identities import discreet, platform_of, spellings
 from burble.markov.arrays import Array
 from burble.records import Record
 from burble.storage.database import Database
-from burble.storage.imports import from_the_platform, vouched_for
+from burble.storage.imports import from_the_platform, vouched
 from burble.storage.rooms import Room
 from burble.storage.schema import imports, messages, rooms
 from burble.storage.sql import among, byte_length
@@ -155,10 +155,15 @@ async def records(connection: AsyncConnection, *conditions: Condition) -> dict[i
 
 def of_person(author: str) -> Select[Any]:
     """Pages of id, room name, time, text, and whether only someone's upload says it is theirs."""
-    query = paged(rooms.c.name, _m.time, _m.text, ~vouched_for(full_name(author))).join_from(
+    query = paged(rooms.c.name, _m.time, _m.text, ~vouched()).join_from(
         messages, rooms, rooms.c.id == _m.room_id
     )
     return query.where(LEARNED, by_author(author))
+
+
+async def uploaded_among(connection: AsyncConnection, ids: Collection[int]) -> list[int]:
+    signed = select(_m.id).where(with_ids(ids), _m.author.is_not(None))
+    return list(await connection.scalars(signed.where(~vouched())))
 
 
 async def ids_of(connection: AsyncConnection, room_id: int, keys: Collection[str]) -> list[int]:

@@ -1,5 +1,6 @@
 """The bot's own turns, each with the messages that it was made from."""
 
+import asyncio
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -54,6 +55,8 @@ async def restore(connection: AsyncConnection, room_id: int, reply: Record, inta
     [room] = (await rooms.lock(connection, [room_id])).values()
     keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
     if len(keys) > len(reply.text) or room.text_bytes >= intake.quota(room).text_bytes:
+        return
+    if room.blocks_phrases and await asyncio.to_thread(lambda: room.blocked.found_in(reply.text)):
         return
     sources = await ids_of(connection, room_id, keys)
     is_erased = await tombstones.barred(connection, [(room_id, qualified_id(reply))])

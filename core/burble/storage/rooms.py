@@ -29,7 +29,7 @@ from burble.storage.schema import links, rooms
 from burble.storage.sql import among, upsert
 from burble.text.phrases import Phrases
 
-_CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # characters
+_CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # bytes
 _LOCAL_SETTINGS = json.dumps({"listen": "on"})
 
 
@@ -111,7 +111,7 @@ def _settings(stored: str) -> RoomSettings:
 # Bounded by size, since every change to a list leaves the one before it here.
 @cached(LRUCache(_CACHED_PHRASES, getsizeof=itemgetter(1)), lock=Lock())
 def _phrases(stored: str) -> tuple[Phrases, int]:
-    return Phrases(json.loads(stored)), len(stored) + _EMPTY_PHRASES
+    return Phrases(json.loads(stored)), len(stored.encode()) + _EMPTY_PHRASES
 
 
 @lru_cache(maxsize=1024)

@@ -5,17 +5,19 @@ import re
 import regex
 
 from burble.text.detectors import Span, unwanted_spans
+from burble.text.detectors.files import ends_a_file_name
 from burble.text.printing import one_line
 
-_CUT = "\ufffc"  # stands where something was removed; `one_line` lets nobody type it
-_CUT_ADDRESS = "\ufeff"  # the same, for a mention
-_CUTS = _CUT + _CUT_ADDRESS
+# What stands where something of each kind was removed. `one_line` lets nobody type these.
+_CUT = {"other": "\ufffc", "mention": "\ufeff", "secret": "\x7f"}
+_CUTS = "".join(_CUT.values())
 _MASKED_LINK = re.compile(r"\[([^\[\]]++)\]\(<?\w++://[^\s()\[\]]++\)")
 _AT_NAME = re.compile(r"(?<![\w@])@++(?=[^\W_])")
-_CUT_IN_BRACKETS = re.compile(rf" ?[(\[<] ?[{_CUTS}] ?[)\]>](?=[,;:]? \w)")
+_CUT_IN_BRACKETS = re.compile(rf"(?<=\w{{4}}) ?[(\[<] ?{_CUT['other']} ?[)\]>](?=[,;:]? \w)")
 _SENTENCE_START = re.compile(rf"(?<=[.!?])(?= )(?!(?<=\.\.) [{_CUTS}])|(?<=[。！？])(?![。！？])")
 _ANY_CUT = re.compile(f"[{_CUTS}]")
 _BRACKETED_CUT = re.compile(rf"[(\[<] ?([{_CUTS}]) ?[)\]>]")
+_ENDS_IN_SHORT_WORD = re.compile(r" [^\W\d]{1,3}$").search
 _SETS_APART = ",;–—->"
 _FILLER = f" :<=.{_SETS_APART}"
 
@@ -41,7 +43,7 @@ def is_safe_to_say(text: str) -> bool:
 def redacted_file_name(name: str) -> str:
     """A file's name with "…" for any address, number or key in it."""
     stem, dot, suffix = one_line(name).rpartition(".")
-    if not (stem and suffix.isalnum() and len(suffix) <= len("ndjson")):
+    if not (stem and ends_a_file_name(dot + suffix)):
         stem, dot, suffix = stem + dot + suffix, "", ""
     # Judged as words, since a number that is part of a file's name would pass.
     spans = unwanted_spans(stem.replace("_", " ")) + unwanted_spans(stem.replace(".", " "))
@@ -61,30 +63,33 @@ def _with_cuts(text: str, spans: list[Span]) -> str:
     pieces, position = [], 0
     for start, stop, detector in spans:
         if start >= position:
-            pieces += [text[position:start], _CUT_ADDRESS if detector.addresses else _CUT]
+            pieces += [text[position:start], _CUT[detector.kind]]
         position = max(position, stop)
     return "".join(pieces) + text[position:]
 
 
 def _mended(sentence: str) -> str:
     """The words of a sentence, if all that was cut stood apart from them. Otherwise nothing."""
-    if _CUT not in sentence and _CUT_ADDRESS not in sentence:
+    if not _ANY_CUT.search(sentence):
         return sentence
     sentence = _BRACKETED_CUT.sub(r"\1", sentence)
     pieces = _ANY_CUT.split(sentence)
     worded = [number for number, piece in enumerate(pieces) if any(map(str.isalnum, piece))]
-    if len(worded) != 1:
+    if len(worded) != 1 or _CUT["secret"] in sentence:
         return ""
     [number] = worded
     words = pieces[number]
     if number > 0:
-        was_addressed = sentence[len("".join(pieces[:number])) + number - 1] == _CUT_ADDRESS
+        was_addressed = sentence[len("".join(pieces[:number])) + number - 1] == _CUT["mention"]
         first = words.lstrip()[0]
-        if not (was_addressed or first in _FILLER or first.isupper()):
+        if not (was_addressed or first in _SETS_APART + ":<=" or first.isupper()):
             return ""
         words = " " + words.lstrip(_FILLER)
     if number < len(pieces) - 1:
         if words.rstrip()[-1] not in _SETS_APART:
             return ""
-        words = words.rstrip(_FILLER) + pieces[-1].strip()
+        words = words.rstrip(_FILLER)
+        if _ENDS_IN_SHORT_WORD(words[-4:]):  # which in any language mostly leads to the next
+            return ""
+        words += pieces[-1].strip()
     return words

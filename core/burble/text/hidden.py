@@ -5,16 +5,20 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 PLACEHOLDER = "||…||"  # itself a spoiler, which the filters remove like any other
-_FENCE, _BARS = "```", "||"
-_MOST_LINES = {_FENCE: 2000, _BARS: 50}  # after which a mark that is still open is a stray one
+# By the mark that ends a block: how the line that starts it looks, and after how many lines the
+# start counts as a stray mark.
+_BLOCKS = {
+    "```": (re.compile(r"\s*+```|.*```[\w+-]*+\s*+$").match, 2000),
+    "~~~": (re.compile(r"~~~\w*+\s*+$").match, 2000),
+    "-----END": (re.compile(r".*-----BEGIN").match, 200),
+    "||": (re.compile(r"\|\||.*\|\|\S").match, 50),
+}
+_MAY_START_BLOCK = re.compile(r"```|~~~|-----BEGIN|\|\|").search
 _MOST_HELD = 4 << 20  # characters
-_OPENS_SPOILER = re.compile(r"(?<![\w|])\|\|(?=[^\s|])").match
 _HIDDEN = re.compile(r"```.*?```|\|\|.+?\|\|")
 
 
 def conceal_in_paragraph(paragraph: str) -> str:
-    if _FENCE not in paragraph and _BARS not in paragraph:
-        return paragraph
     return _HIDDEN.sub(PLACEHOLDER, paragraph)
 
 
@@ -31,17 +35,17 @@ def conceal_in_lines(lines: Iterable[str]) -> Iterator[str]:
 
 
 def _open_mark(line: str) -> str | None:
-    if _FENCE in line and line.count(_FENCE) % 2:
-        return _FENCE
-    if _BARS in line and line.count(_BARS) % 2 and _OPENS_SPOILER(line, line.rindex(_BARS)):
-        return _BARS
+    for mark, (starts, _) in _BLOCKS.items() if _MAY_START_BLOCK(line) else ():
+        is_unclosed = mark not in line if mark == "-----END" else line.count(mark) % 2
+        if is_unclosed and starts(line):
+            return mark
     return None
 
 
 def _take_block(mark: str, ahead: deque[str], source: Iterator[str]) -> list[str]:
     """Take the lines up to the one that closes a mark. If none does, take none."""
     taken, size = list[str](), 0
-    while len(taken) < _MOST_LINES[mark] and size < _MOST_HELD:
+    while len(taken) < _BLOCKS[mark][1] and size < _MOST_HELD:
         if (line := ahead.popleft() if ahead else next(source, None)) is None:
             break
         taken.append(line)

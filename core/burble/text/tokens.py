@@ -10,15 +10,16 @@ GLUE = "\t"  # starts a token that follows its neighbour without a space
 TURN = "\n"  # ends a turn in the parrot's stream
 
 UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_FLAG = r"\p{Regional_Indicator}{1,2}\p{M}*"  # \X takes quadratic time in a row of flags
 _HAS_UNSPACED = regex.compile(UNSPACED).search
 _PIECES = regex.compile(
     rf"""(?:(?=[\p{{Katakana}}ー])\X)+
     | [เ-ไເ-ໄ]? (?={UNSPACED})\X [ะาๅະາ]?  # Thai and Lao vowels stay with their consonant
-    | (?:(?!{UNSPACED})\X)+""",
+    | (?:{_FLAG}|(?!{UNSPACED})\X)++""",
     regex.VERBOSE,
 ).findall
 _WHOLE_MARKUP = r"<a?:\w+:\d+>|<t:-?\d+(?::\w)?>|:[a-z][\w+-]+:"
-_CHARACTERS = regex.compile(rf"{_WHOLE_MARKUP}|\X").findall
+_CHARACTERS = regex.compile(rf"{_WHOLE_MARKUP}|{_FLAG}|\X").findall
 _CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?").search
 
 
@@ -53,8 +54,12 @@ def bare_word(token: str) -> str:
 
 
 def term_of(token: str) -> int:
-    """A number that is the same for "Ubuntu?" and "ubuntu", in every process."""
-    return crc32(bare_word(token).encode(errors="replace"))
+    """A number that is the same for "Ubuntu?" and "ubuntu", in every process.
+
+    It is odd for a word, and even for a smiley or the like.
+    """
+    bare = bare_word(token)
+    return crc32(bare.encode(errors="replace")) & ~1 | bare[:1].isalnum()
 
 
 def terms_of(text: str) -> list[int]:

@@ -66,7 +66,9 @@ def _pattern(index: int) -> Any:
 @cache
 def _look_alikes() -> dict[int, str]:
     """Full-width and styled forms, and all scripts' digits and dashes, as ASCII."""
-    table = {ord("−"): "-"}
+    table = str.maketrans(
+        {"−": "-", "·": "-", "•": "-", "\ufe0f": " ", "\u20e3": " "}
+    )  # last: keycaps
     for code in range(0x80, _LAST_LOOK_ALIKE + 1):
         character = chr(code)
         category = unicodedata.category(character)

@@ -8,20 +8,22 @@ import regex
 from publicsuffixlist import PublicSuffixList
 
 from burble.text.detectors.detector import Candidate, Detector
+from burble.text.detectors.files import AMBIGUOUS_ENDINGS, ends_a_file_name
+from burble.text.tokens import is_unspaced
 
 _LETTER = r"[^\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\xbf\x{2000}-\x{303f}]"  # or digit, of any script
 _LABEL = rf"(?:{_LETTER}|-)+"
 _PATH = r"(?:[^\s<>。]*[^\s<>。.,;:!?'\")\]])?"  # punctuation at its end is the sentence's
 
-# Top-level domains that far more often end the name of a file.
-_FILE_ENDINGS = {"py", "sh", "md", "rs", "so", "ps", "pm", "mk", "mo", "la", "tf", "java", "zip"}
-_FILE_ENDINGS |= {"mov", "cab", "run", "pub", "map", "data", "save", "new", "target", "services"}
+_DOT = r"[*_~`]{0,2}\\?\.[*_~`]{0,2}"  # Markdown around it does not show
+_MARKDOWN = str.maketrans("", "", "*_~`\\")
 _PARTS = regex.compile(r"<?(?P<host>[^/:?#>]*)(?P<rest>[^>]*)").match
 _SURELY_A_SITE = regex.compile(r"(?:^|\P{L})www\.|\.(?:com|org|net|xn--\w+)(?![a-z0-9-])").search
 # Scripts without spaces go on right after a site's name.
 _ENDING = regex.compile(r"[\p{Latin}\d]+|[[\p{L}\p{M}]--\p{Latin}]+", regex.V1).match
 _WITHIN_A_PATH = regex.compile(r"(?:^|[\s\"'`(=])(?:~|\.\.?)?/(?:[\w.-]+/)*\w*$").search
 _HAS_PATH = regex.compile(r"(?::\d+)?/\S").match
+_LONGEST_HOST = 253
 _NOBODYS_NETWORKS = ("127.", "192.168.", "255.")
 _HIGHEST_MAJOR_VERSION = 12
 
@@ -32,17 +34,25 @@ def _public_suffixes() -> PublicSuffixList:
 
 
 def _is_site(candidate: Candidate) -> bool:
-    parts = _PARTS(candidate.text.lower())
+    parts = _PARTS(candidate.text.translate(_MARKDOWN))
     assert parts is not None
-    host = parts["host"]
-    if _SURELY_A_SITE(host):
+    if _SURELY_A_SITE(parts["host"].lower()):
         return True
-    name, _, last_label = host.rpartition(".")
-    ending = _ENDING(last_label)
-    suffix = ending and _public_suffixes().publicsuffix(f"{name[-70:]}.{ending[0]}".lstrip("."))
-    if not suffix or _WITHIN_A_PATH(candidate.before):
+    if _WITHIN_A_PATH(candidate.before):
         return False
-    return suffix not in _FILE_ENDINGS or bool(_HAS_PATH(parts["rest"]))
+    name, _, last_label = parts["host"][-_LONGEST_HOST:].rpartition(".")
+    ending = match[0] if (match := _ENDING(last_label)) else ""
+    hosts = [f"{name}.{ending}"]
+    if is_unspaced(ending):
+        hosts.append(f"{name}.{ending[:2]}")
+    if ending.istitle() and "." in name:  # the next sentence may follow without a space
+        hosts.append(name)
+    suffixes = {_public_suffixes().publicsuffix(host.lstrip(".")) for host in hosts} - {None}
+    return bool(suffixes - AMBIGUOUS_ENDINGS or (suffixes and _HAS_PATH(parts["rest"])))
+
+
+def _is_no_file(candidate: Candidate) -> bool:
+    return not ends_a_file_name(candidate.text) or _is_site(candidate)
 
 
 def _is_ipv4(candidate: Candidate) -> bool:
@@ -64,13 +74,15 @@ def _is_ipv6(candidate: Candidate) -> bool:
 DETECTORS = (
     Detector("link", rf"<?[A-Za-z][A-Za-z0-9+]*://{_PATH}>?"),
     Detector("link of an app", rf"(?i)\b(?:mailto|magnet|matrix|xmpp|tel):[\w?+]{_PATH}"),
-    Detector("mail address", rf"(?:{_LETTER}|[._+%-])+@{_LABEL}(?:\.{_LABEL})+"),
+    Detector("mail address", rf"(?:{_LETTER}|[._+%-])+@{_LABEL}(?:\.{_LABEL})+", _is_no_file),
     Detector(
         "site",
-        rf"<?(?:{_LABEL}\.)+[^\x00-\x40\x5b-\x60\x7b-\xbf]{_LABEL}(?:(?::\d+)?[/?#]{_PATH}|:\d+)?>?",
+        rf"<?(?:{_LABEL}{_DOT})+[^\x00-\x40\x5b-\x60\x7b-\xbf]{_LABEL}(?:(?::\d+)?[/?#]{_PATH}|:\d+)?>?",
         _is_site,
     ),
-    Detector("site with an ideographic dot", r"(?i)[a-z0-9-]+。(?:com|org|net|cn|jp)\b"),
+    Detector(
+        "site with an ideographic dot", r"(?i)[a-z0-9а-я-]+[。｡](?:(?:com|org|net|cn|jp)\b|рф)"
+    ),
     Detector("IPv4 address", rf"\d+(?:\.\d+){{3,}}(?::\d+|/[A-Za-z]{_PATH})?", _is_ipv4),
     Detector("IPv6 address", r"(?i)[0-9a-f]{4}(?::[0-9a-f]{0,4}){2,7}", _is_ipv6),
 )

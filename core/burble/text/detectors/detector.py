@@ -1,7 +1,7 @@
 """What a detector is."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Candidate(NamedTuple):
@@ -18,4 +18,5 @@ class Detector(NamedTuple):
     name: str
     pattern: str
     confirms: Callable[[Candidate], bool] = lambda _: True
-    addresses: bool = False  # whether a sentence that starts with it reads as well without it
+    # A sentence reads as well without a mention in front. One with a secret may hold more of it.
+    kind: Literal["mention", "secret", "other"] = "other"

@@ -9,14 +9,14 @@ def _starts_a_word(candidate: Candidate) -> bool:
 
 
 DETECTORS = (
-    Detector("code block", r"```.*?(?:```|$)"),
+    Detector("code block", r"```.*?(?:```|$)|~~~\w* .*? ~~~"),
     Detector("spoiler", r"\|\|.+?\|\|"),
-    Detector("mention", r"<(?:@[!&]?|#)\d+>|</[\w -]+:\d+>", addresses=True),
-    Detector("mention of all", r"(?i)@(?:everyone|here|room)\b", addresses=True),
+    Detector("mention", r"<(?:@[!&]?|#)\d+>|</[\w -]+:\d+>", kind="mention"),
+    Detector("mention of all", r"(?i)@(?:everyone|here|room)\b", kind="mention"),
     Detector(
         "federated id",
         r"[@#!][\w.=/+-]+:[A-Za-z0-9](?:[\w.-]*\w)?(?::\d+)?",
         _starts_a_word,
-        addresses=True,
+        kind="mention",
     ),
 )
