@@ -7,10 +7,11 @@ import sys
 from random import Random
 
 from benchmarks.measuring import rows, timed
-from burble.records import Record
-from burble.screening import LONGEST_MESSAGE, screen
+from burble import Record
+from burble.brain.screening import screen
 from burble.text.phrases import Phrases
 from burble.text.tokens import split_characters, split_words
+from burble.types.record import LONGEST_MESSAGE
 
 PIECES = [
     *"ab1 0.:/@#!|`[]()<>-_=+\"'%,\\\x1b\u0301\u0316\u200b\ufe0f猫。яé１ﷺ🇫\u200d\u094dक👩",

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from benchmarks.measuring import awaited, memory, p99, rows, timed, work
 from burble import Babbler, Deletion, Message
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import load_config
-from burble.interpreter import tune_for_serving
+from burble.runtime.interpreter import tune_for_serving
 from burble.testing.chat import chatting
 
 ROOM = "test:lounge"
@@ -42,8 +42,8 @@ async def answered(chat, text, by, room="lounge"):
 
 async def reopen():
     began = time.perf_counter()
-    async with Brains.open(load_config()) as brains:
-        assert await (await brains.room(ROOM)).speak()
+    async with Directory.open(load_config()) as directory:
+        assert await (await directory.brain(ROOM)).speak()
         return {"reopen": time.perf_counter() - began}
 
 
@@ -111,7 +111,7 @@ async def forget(corpus):
 
         async def one(id_):
             await chat.submit(Deletion(chat.place(), [id_]))
-            await chat.bot.brains.scrub()
+            await chat.bot.directory.scrub()
             await chat.say("/speak", id_)
 
         async def author():
@@ -128,8 +128,8 @@ async def forget(corpus):
 
 
 async def size():
-    async with Brains.open(load_config()) as brains:
-        database = brains.services.database
+    async with Directory.open(load_config()) as directory:
+        database = directory.database
         if database.is_sqlite:
             return {
                 "database": sum(p.stat().st_size for p in load_config().data_dir.glob("burble.db*"))

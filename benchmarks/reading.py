@@ -41,9 +41,9 @@ FORMATS = {
 
 
 def parse(path):
-    from burble.readers.reading import read_batches
-    from burble.readers.source import ReadOptions
-    from burble.records import Report
+    from burble.formats.reading import read_batches
+    from burble.formats.source import ReadOptions
+    from burble.types.record import Report
 
     return {"messages": sum(map(len, read_batches([Path(path)], ReadOptions(), Report())))}
 

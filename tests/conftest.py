@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from pydantic import SecretStr
 
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import Config
 from support.homeserver import Synapse
 from support.matrix import Network
@@ -74,8 +74,8 @@ def config(tmp_path, database_url):
 
 
 @pytest.fixture
-async def brains(config):
-    async with Brains.open(config) as opened:
+async def directory(config):
+    async with Directory.open(config) as opened:
         yield opened
 
 

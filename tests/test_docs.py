@@ -11,7 +11,7 @@ import pytest
 from burble import RoomSettings
 from burble.cli import burble as command_line
 from burble.config import Config
-from burble.readers.reading import readers
+from burble.formats.reading import readers
 from burble_adapters.discord import DiscordAdapter
 from burble_adapters.matrix import MatrixAdapter
 from support.talk import sentences

@@ -12,6 +12,8 @@ def __getattr__(name: str) -> Any:
         return import_module("burble.babbler").Babbler
     if name.endswith("Error"):
         return getattr(import_module("burble.errors"), name)
-    if name[:1].isupper() or name in ("__all__", "counted", "replacing", "split_message"):
+    if name == "__all__":
+        return [name for name in dir(import_module("burble.api")) if not name.startswith("_")]
+    if name[:1].isupper() or name in ("counted", "run", "split_message"):
         return getattr(import_module("burble.api"), name)
     raise AttributeError(f"module 'burble' has no attribute {name!r}")

@@ -9,33 +9,35 @@ from pathlib import Path
 from random import Random
 from typing import IO, Self
 
-from burble.conversation import Conversation
+from burble.brain.conversation import Conversation
+from burble.brain.screening import screen
 from burble.errors import FileError, NothingToSayError
-from burble.files import replacing
-from burble.markov.model import PARROT_TURNS, Layout, Model, Row
+from burble.formats.native import saved_settings
+from burble.formats.reading import read_batches
+from burble.formats.saves import BotTurn, SaveWriter
+from burble.formats.source import ReadOptions
+from burble.formats.unpacking import explained
+from burble.markov.model import TURNS_IN_CONTEXT, Model, Row
 from burble.markov.speaker import Speaker, Utterance
-from burble.readers.native import saved_settings
-from burble.readers.reading import read_batches
-from burble.readers.source import ReadOptions
-from burble.readers.unpacking import File, explained
-from burble.records import Record, Report, is_namesake, new_id, qualified_id
-from burble.saves import BotTurn, SaveWriter
-from burble.screening import screen
-from burble.settings import RoomSettings
+from burble.markov.styles import check_style, installed_styles
 from burble.text.hidden import conceal_in_lines
 from burble.text.printing import printable
 from burble.text.prose import is_prose, sentences
+from burble.types.file import File, replacing
+from burble.types.record import Record, Report, is_namesake, new_id, qualified_id
+from burble.types.settings import RoomSettings
 
 
 class Babbler:
     """Learns text and speaks in its voice. Takes a room's settings, such as `order=3`."""
 
     def __init__(self, *, seed: int | None = None, **settings: object) -> None:
-        self.settings = RoomSettings().changed(settings)
+        self.settings = RoomSettings()
+        self.set(**settings)
         self._rng = Random(seed)
         self._records: list[Record] = []
         self._numbers: dict[str | None, int] = {}  # by id, counted from 1
-        self._model = Model(Layout.of(self.settings))
+        self._model = Model(self._style.layout(self.settings))
         self._modelled = 0
         self._conversation = Conversation()
 
@@ -44,7 +46,9 @@ class Babbler:
 
     def set(self, **settings: object) -> None:
         """Change settings. Nothing has to be learned again."""
-        self.settings = self.settings.changed(settings)
+        changed = self.settings.changed(settings)
+        check_style(changed.style, installed_styles())
+        self.settings, self._style = changed, installed_styles()[changed.style]
 
     def learn(self, source: str | PathLike[str] | IO[str] | IO[bytes]) -> int:
         """Learn a string, the file at a path, or an open file. Returns how many messages."""
@@ -65,11 +69,11 @@ class Babbler:
         return self._text_of(self._speaker().speak(topic))
 
     def reply(self, prompt: str) -> str:
-        """The next turn of a conversation. The parrot's silence is an empty string."""
+        """The next turn of a conversation. A quoting style's silence is an empty string."""
         talk = self._conversation
         said = self._speaker().reply(prompt, talk.texts(), talk.replies)
         talk.hear(None, prompt)
-        if said is None and self.settings.style == "parrot":
+        if said is None and self._style.quotes:
             return ""
         talk.say(None, self._text_of(said))
         return self._text_of(said)
@@ -127,17 +131,17 @@ class Babbler:
         return record.id not in self._numbers
 
     def _speaker(self) -> Speaker:
-        if self._model.layout != (layout := Layout.of(self.settings)):
+        if self._model.layout != (layout := self._style.layout(self.settings)):
             self._model, self._modelled = Model(layout), 0
         if self._modelled < len(self._records):
             new = enumerate(self._records[self._modelled :], self._modelled + 1)
             self._model.add([self._row(n, record) for n, record in new if record.sources is None])
             self._modelled = len(self._records)
-        return Speaker(self._model, self.settings, self._rng)
+        return Speaker(self._model, self._style, self.settings, self._rng)
 
     def _row(self, number: int, record: Record) -> Row:
         row: list[int | str | None] = [number, record.text, self._numbers.get(record.reply_to)]
-        for _ in range(PARROT_TURNS if self.settings.style == "parrot" else 0):
+        for _ in range(TURNS_IN_CONTEXT if self._style.quotes else 0):
             if record.previous not in self._numbers:
                 break
             record = self._records[self._numbers[record.previous] - 1]

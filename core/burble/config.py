@@ -3,8 +3,9 @@
 import os
 import tomllib
 from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 import platformdirs
 from pydantic import (
@@ -28,6 +29,9 @@ from burble.errors import ConfigError
 
 CONFIG_FILE = Path("burble.toml")
 _PREFIX, _NESTING = "BURBLE_", "__"
+_BYTES_PER_DIRECT_MESSAGE = 50
+_EXPORT_OVERHEAD = 16  # an export is mostly not text
+_MOST_UNPACKED = 512 << 20
 M = TypeVar("M", bound=BaseModel)
 T = TypeVar("T")
 
@@ -40,6 +44,18 @@ def _split(value: object) -> object:
 
 # A list that an environment variable can spell as "a,b".
 CommaSeparated = Annotated[list[T], BeforeValidator(_split)]
+
+
+class Quota(NamedTuple):
+    """How much a room may hold, and how much a member may hand in."""
+
+    messages: int
+    text_bytes: int
+    upload_bytes: int
+    unpacked_bytes: int  # of one upload
+
+    def __str__(self) -> str:
+        return f"{self.messages:,} messages or {self.text_bytes >> 20:,} MB of text"
 
 
 class Config(BaseSettings):
@@ -67,11 +83,23 @@ class Config(BaseSettings):
     replies_per_minute: int = Field(20, ge=1)
     privacy_policy: str | None = None
     plugin_files: CommaSeparated[Path] = []
+    disabled_plugins: CommaSeparated[str] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
     monitor_port: int | None = Field(None, ge=1, le=65535)
     monitor_host: str = "127.0.0.1"
     plugins: dict[str, dict[str, Any]] = Field({}, repr=False)
+
+    @cached_property
+    def quotas(self) -> dict[bool, Quota]:
+        """By whether the room is a direct chat."""
+        upload, text = self.upload_limit_mb << 20, self.direct_quota_mb << 20
+        messages = min(self.room_quota, text // _BYTES_PER_DIRECT_MESSAGE)
+        unpacked = min(_EXPORT_OVERHEAD * text, _MOST_UNPACKED)
+        return {
+            False: Quota(self.room_quota, self.room_quota_mb << 20, upload, _MOST_UNPACKED),
+            True: Quota(messages, text, min(upload, unpacked), unpacked),
+        }
 
     @classmethod
     def settings_customise_sources(

@@ -13,9 +13,10 @@ moderators = partial(plugin.command, role=Role.MODERATOR, quiet=True, slow=True)
 @plugin.command("forget me", private=True, slow=True)
 async def me(ctx: Context) -> str:
     """Erase everything that I have learned from you, in every room."""
-    erased = await (await ctx.brain.forget.person(ctx.user)).run()
+    theirs = await ctx.brain.forget.me()
+    erased, standing = await theirs.run(), await ctx.brain.privacy.standing()
     receipt = f"Erased {counted(erased, 'message')} of yours, in all rooms."
-    if (await ctx.brain.members.standing(ctx.user)).opted_out:
+    if standing.opted_out:
         return f"{receipt} You have opted out, so I learn nothing more from you."
     return (
         f"{receipt} I still learn from what you say next; {ctx.prefix}privacy opt-out stops that."
@@ -59,7 +60,8 @@ async def by_reply(
         removed = await ctx.retract(origin.id)
         return " The reply is removed." if removed else " I could not remove the reply itself."
 
-    return _ask(await ctx.brain.forget.rows(origin.rows), "that the reply was made from", retract)
+    made_from = await ctx.brain.forget.messages([origin.id, *(str(s.id) for s in origin.sources)])
+    return _ask(made_from, "that the reply was made from", retract)
 
 
 def _ask(

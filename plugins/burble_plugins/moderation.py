@@ -32,27 +32,27 @@ async def unblock(ctx: Context, phrase: Phrase) -> str:
 @moderators("block list", private=True)
 async def list_blocked(ctx: Context) -> str:
     """List the blocked phrases."""
-    return _listing("Blocked", sorted(ctx.brain.room.blocked_phrases), "Nothing is blocked.")
+    return _listing("Blocked", sorted(ctx.brain.room.blocked.phrases), "Nothing is blocked.")
 
 
 @moderators("ignore add", quiet=True)
 async def ignore(ctx: Context, user: Person) -> str:
     """Neither learn from a person nor answer them here."""
-    await ctx.brain.members.ignore(user)
+    await ctx.brain.ignore(user)
     return f"I now ignore them here. To erase what they have said, use {ctx.prefix}forget user."
 
 
 @moderators("ignore remove", quiet=True)
 async def heed(ctx: Context, user: Person) -> str:
     """Stop ignoring a person."""
-    await ctx.brain.members.ignore(user, False)
+    await ctx.brain.ignore(user, False)
     return "I no longer ignore them."
 
 
 @moderators("ignore list", private=True)
 async def list_ignored(ctx: Context) -> str:
     """List the ignored people."""
-    people = [ctx.spell(user) for user in await ctx.brain.members.ignored()]
+    people = [ctx.spell(user) for user in await ctx.brain.ignored()]
     return _listing("Ignored", people, "Nobody is ignored.")
 
 
@@ -75,7 +75,7 @@ async def why(
 def _quoted(ctx: Context, source: Record) -> str:
     author = source.name or ctx.spell(source.author or "unsigned")
     when = f", {datetime.fromtimestamp(source.time, UTC):%Y-%m-%d}" if source.time else ""
-    cut = "…" * (len(source.text) > _SOURCE_LENGTH)
+    cut = "…" if len(source.text) > _SOURCE_LENGTH else ""
     return f"• {author}{when}: {source.text[:_SOURCE_LENGTH]}{cut}"
 
 

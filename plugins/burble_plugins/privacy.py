@@ -18,8 +18,8 @@ _PLAIN_EXPORT = 1 << 20  # bytes, above which an export is compressed
 @plugin.command("privacy show", private=True, slow=True)
 async def show(ctx: Context) -> str:
     """See what I hold of you."""
-    (held, uploads), prefix = await ctx.brain.members.holdings(ctx.user), ctx.prefix
-    standing = await ctx.brain.members.standing(ctx.user)
+    (held, uploads), prefix = await ctx.brain.privacy.holdings(), ctx.prefix
+    standing = await ctx.brain.privacy.standing()
     left_out = ctx.brain.settings.consent == "opt-in" and not standing.opted_in
     lines = [f"I hold {counted(held.total(), 'message')} of yours: text, time and your id."]
     for room, count in held.most_common(_ROOMS_LISTED):
@@ -49,27 +49,27 @@ async def export(ctx: Context) -> None:
 @plugin.command("privacy opt-out", private=True)
 async def opt_out(ctx: Context) -> str:
     """Stop me from learning from you, in every room."""
-    await ctx.brain.members.opt_out(ctx.user)
+    await ctx.brain.privacy.opt_out()
     return f"I will learn nothing more from you. {ctx.prefix}forget me erases what I already have."
 
 
 @plugin.command("privacy opt-in", private=True)
 async def opt_in(ctx: Context) -> str:
     """Let me learn from you."""
-    await ctx.brain.members.opt_in(ctx.user)
+    await ctx.brain.privacy.opt_in()
     return f"I may now learn from you. {ctx.prefix}privacy opt-out takes that back."
 
 
 @plugin.command("privacy mimic", private=True)
 async def mimic(ctx: Context, state: Annotated[Literal["on", "off"], "Whether they may"]) -> str:
     """Choose whether others may have me imitate you in this room."""
-    await ctx.brain.members.allow_mimic(ctx.user, state == "on")
+    await ctx.brain.privacy.allow_mimic(state == "on")
     return f"Others may {'now' if state == 'on' else 'not'} have me imitate you in that room."
 
 
 async def _send_export(ctx: Context, with_uploads: bool) -> None:
     with TemporaryFile() as plain, TemporaryFile() as packed:
-        count = await ctx.brain.members.export(ctx.user, plain, with_uploads)
+        count = await ctx.brain.privacy.export(plain, with_uploads)
         for extra in await ctx.host.data_of(ctx.user):
             plain.write(json.dumps(extra, default=str).encode() + b"\n")
         file = File("your-data.jsonl", plain)

@@ -3,16 +3,24 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from burble import Confirm, Context, Plugin, Role, RoomSettings, Suggest, UserError
+from burble import Confirm, Context, Host, Plugin, Role, RoomSettings, Suggest, UserError
 
 plugin = Plugin(required=True)
 
 Switch = Annotated[Literal["on", "off"], "On or off"]
+_styles: list[str] = []  # to suggest
 
 
 def _examples(typed: Mapping[str, Any]) -> list[str]:
-    field = RoomSettings.model_fields.get(str(typed.get("name")).lower())
+    if (name := str(typed.get("name")).lower()) == "style":
+        return _styles
+    field = RoomSettings.model_fields.get(name)
     return list(field.examples or ()) if field else []
+
+
+@plugin.on_start
+async def note_styles(host: Host) -> None:
+    _styles[:] = host.styles
 
 
 @plugin.command(role=Role.MODERATOR)
@@ -34,10 +42,10 @@ async def change(
     """Change one of this room's settings."""
 
     async def apply(ctx: Context) -> str:
-        await ctx.brain.set({name: value})
-        if name.strip().lower() == "listen":
+        [told] = await ctx.brain.set({name: value})
+        if name.strip().lower() == "listen" and ctx.brain.settings.listen:
             await ctx.announce()
-        return ctx.brain.settings.describe(name)
+        return told
 
     if expiring := await ctx.brain.expiring({name: value}):
         return Confirm(f"That erases {expiring} right away, for good. Go on?", apply)
@@ -73,7 +81,7 @@ async def explain(ctx: Context, command: Annotated[str, "A command to explain"] 
         return _overview(ctx)
     lines = []
     for each in commands.under(command.removeprefix(prefix)):
-        who = " For moderators." * (each.role is Role.MODERATOR)
+        who = " For moderators." if each.role is Role.MODERATOR else ""
         lines.append(f"{each.usage(prefix)} – {each.description}{who}")
         lines += [f"    {p.name}: {p.description}" for p in each.parameters]
     return "\n".join(lines) or f"There is no such command. {prefix}help lists them."

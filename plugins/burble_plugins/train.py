@@ -8,7 +8,6 @@ from typing import Annotated, Literal
 from burble import (
     Context,
     File,
-    Place,
     Plugin,
     ReadOptions,
     Reply,
@@ -30,16 +29,15 @@ async def history(
     scope: Annotated[Literal["room", "server"], "This room, or all that members read"] = "room",
 ) -> str:
     """Learn from past messages, and keep learning."""
-    room = ctx.brain.room.name
     if scope == "room":
-        return await ctx.history.read(room, [Place(room)], ctx.user, ctx.progress)
+        return await ctx.read_history([ctx.brain.room.name])
     left_out = (
         f"Private and age-restricted rooms are left out: use {ctx.prefix}train history in each. "
         "If members need a role to read this server, ask in a room that the role opens."
     )
-    if not (places := await ctx.public_rooms()):
+    if not (rooms := await ctx.public_rooms()):
         raise UserError(f"You moderate no room that all members can read. {left_out}")
-    return f"{await ctx.history.read(room, places, ctx.user, ctx.progress)}\n{left_out}"
+    return f"{await ctx.read_history(rooms)}\n{left_out}"
 
 
 @plugin.command("train file", role=Role.MODERATOR, slow=True)
@@ -68,7 +66,7 @@ async def list_imports(ctx: Context) -> str:
 @plugin.command("train cancel", role=Role.MODERATOR)
 async def cancel(ctx: Context) -> str:
     """Stop reading the history. What was learned stays."""
-    if not ctx.history.cancel(ctx.brain.room.name):
+    if not ctx.cancel_history():
         raise UserError("I am not reading any history here.")
     return f"Stopping. {ctx.prefix}train history goes on from there."
 

@@ -55,11 +55,13 @@ async def _link_room(ctx: Context, code: str) -> str:
     for room, other in ((here, there), (there, here)):
         takes = (
             "I speak here from its messages too"
-            if other.may_give_to(room)
+            if other.place.may_give_to(room.place)
             else "Its messages stay there"
         )
         gives = (
-            "I speak there from this room's" if room.may_give_to(other) else "this room's stay here"
+            "I speak there from this room's"
+            if room.place.may_give_to(other.place)
+            else "this room's stay here"
         )
         await ctx.notify(
             room.name,
@@ -70,14 +72,14 @@ async def _link_room(ctx: Context, code: str) -> str:
 
 
 async def _link_server(ctx: Context) -> str:
-    places = await ctx.public_rooms()
-    if len(places) < 2:
+    rooms = await ctx.public_rooms()
+    if len(rooms) < 2:
         raise UserError("You do not moderate two rooms that this server's members can all read.")
-    for room in await ctx.brain.links.share(places):
+    for room in await ctx.brain.links.share(rooms):
         if room.size or room.settings.listen:
             await ctx.notify(
                 room.name,
                 "What I learn here is now pooled with this server's other open rooms. "
                 f"A moderator can undo that with {ctx.prefix}unlink.",
             )
-    return f"{counted(len(places), 'room')} now speak from one pool."
+    return f"{counted(len(rooms), 'room')} now speak from one pool."

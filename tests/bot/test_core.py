@@ -10,10 +10,10 @@ import pytest
 from pydantic import BaseModel
 
 from burble import CannotSpeakError, ConfigError, Context, Deletion, Invocation, Message, Plugin
-from burble.bot import queues, running
-from burble.bot.monitoring import monitoring
-from burble.brain.brains import Brains
-from burble.logs import set_up_logging
+from burble.brain.directory import Directory
+from burble.runtime import dispatcher, running
+from burble.runtime.logs import set_up_logging
+from burble.runtime.web import monitoring
 from burble.storage import rooms
 from burble.testing.chat import Chat, chatting
 from burble.testing.harness import eventually, serving
@@ -45,12 +45,12 @@ async def test_a_slow_room_keeps_its_order_and_delays_no_other(conversation):
     assert not any(future.done() for future in waiting)
     opened.set()
     await asyncio.gather(*waiting)
-    assert await texts(chat.bot.brains, "test:lounge") == [f"line {n}" for n in range(20)]
+    assert await texts(chat.bot.directory, "test:lounge") == [f"line {n}" for n in range(20)]
 
 
 async def test_overload_sheds_in_order_and_never_deletions(conversation, monkeypatch):
-    monkeypatch.setattr(queues, "MESSAGE_LIMIT", 60)
-    monkeypatch.setattr(queues, "COMMAND_LIMIT", 62)
+    monkeypatch.setattr(dispatcher, "MESSAGE_LIMIT", 60)
+    monkeypatch.setattr(dispatcher, "COMMAND_LIMIT", 62)
     chat = await conversation()
     await chat.say("/listen on")
     events = [message(chat, number) for number in range(70)]
@@ -60,7 +60,7 @@ async def test_overload_sheds_in_order_and_never_deletions(conversation, monkeyp
     counts = chat.bot.counts
     assert (counts["dropped_messages"], counts["dropped_commands"]) == (10, 3)
     assert counts["dropped_unasked_replies"] > 0
-    assert await texts(chat.bot.brains, "test:lounge") == [f"line {n}" for n in range(1, 60)]
+    assert await texts(chat.bot.directory, "test:lounge") == [f"line {n}" for n in range(1, 60)]
 
 
 async def test_handlers_that_raise_or_hang_harm_no_other(conversation, caplog):
@@ -169,8 +169,8 @@ async def test_stopping_drains_the_queues(tmp_path):
         await chat.say("/listen on")
         for number in range(200):
             chat.bot.submit(message(chat, number))
-    async with Brains.open(chat.bot.config) as brains:
-        assert len(await texts(brains, "test:lounge")) == 200
+    async with Directory.open(chat.bot.config) as directory:
+        assert len(await texts(directory, "test:lounge")) == 200
 
 
 async def test_a_room_where_it_cannot_speak_is_reported_once(conversation, caplog):
@@ -190,7 +190,7 @@ async def test_open_models_stay_within_the_budget(conversation):
     for room in map(str, range(25)):
         await chat.say("/train file", room=room, file=("a.txt", "\n".join(sentences(300)).encode()))
         assert "chess" in await chat.say("/speak chess", room=room)
-        assert chat.bot.brains.services.models.nbytes <= 1 << 20
+        assert chat.bot.directory.models.nbytes <= 1 << 20
     assert "chess" in await chat.say("/speak chess", room="0")
 
 
@@ -255,14 +255,14 @@ async def test_nothing_is_learned_until_the_notice_is_out(conversation):
     await chat.say("unannounced")
     del chat.responder
     await chat.say("announced")
-    assert await texts(chat.bot.brains, "test:lounge") == ["announced"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["announced"]
     assert len(chat.notices["lounge"]) == 1
 
 
 async def test_an_unknown_event_is_no_deletion(chat):
     await chat.say("kept")
     await chat.submit(SimpleNamespace(place=chat.place(), ids=[chat.last_id]))
-    assert await texts(chat.bot.brains, "test:lounge") == ["kept"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["kept"]
 
 
 def test_old_block_lists_are_not_kept():

@@ -52,7 +52,7 @@ async def test_the_bot_answers_meanwhile_and_can_cancel(tmp_path):
 
 
 async def test_it_resumes_after_a_restart(tmp_path, monkeypatch):
-    monkeypatch.setattr("burble.bot.running._JOB_TIME", 0.01)
+    monkeypatch.setattr("burble.runtime.running._JOB_TIME", 0.01)
     chat = Archive(4, stall_at=2)
     async with serving(tmp_path, [chat]) as bot:
         await eventually(lambda: bot.online)
@@ -63,7 +63,7 @@ async def test_it_resumes_after_a_restart(tmp_path, monkeypatch):
     async with serving(tmp_path, [chat]) as bot:
         await eventually(lambda: any("Learned 2" in notice for notice in chat.notices["lounge"]))
         assert chat.fetched == [2, 3]
-        assert await texts(bot.brains, "test:lounge") == [f"page {n}" for n in range(4)]
+        assert await texts(bot.directory, "test:lounge") == [f"page {n}" for n in range(4)]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ async def test_it_stops_with_listening_and_when_undone(tmp_path, commands, kept)
             await chat.say(command)
         chat.go_on.set()
         assert "has stopped" in await job
-        await bot.history.resume("test")
-        assert len(await texts(bot.brains, "test:lounge")) == kept
+        await bot.backfill.resume("test")
+        assert len(await texts(bot.directory, "test:lounge")) == kept
         assert (await chat.brain()).settings.listen == (commands != ["/listen off"])
         assert f"Learned {4 - kept} messages" in await chat.say("/train history")

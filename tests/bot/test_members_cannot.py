@@ -36,9 +36,9 @@ async def test_a_model_holds_the_newest_messages_that_fit_the_budget(conversatio
     lines = [f"w{n} " + "a " * 4990 for n in range(200)] + ["otters hold hands"]
     await chat.say("/train file", file=("a.txt", "\n".join(lines).encode()))
     assert "otters" in await chat.say("/speak otters")
-    assert 0 < chat.bot.brains.services.models.nbytes < 8 << 20
+    assert 0 < chat.bot.directory.models.nbytes < 8 << 20
     assert "memory_budget_mb" in caplog.text
-    assert len(await texts(chat.bot.brains, "test:lounge")) == 201
+    assert len(await texts(chat.bot.directory, "test:lounge")) == 201
 
 
 async def test_an_archive_that_unpacks_without_bound_is_refused(chat, tmp_path):
@@ -81,7 +81,7 @@ async def test_no_summary_tells_which_choice_was_made_or_when(chat):
     await chat.say("/forget me", "carol")
     await chat.say("/forget me", "dave")
     await chat.say("/privacy opt-in", "dave")
-    now = int(chat.bot.now())
+    now = int(chat.clock())
     probes = [
         by(f"test:{name}", time=time)
         for name in ("bob", "carol", "dave")
@@ -125,7 +125,7 @@ async def test_no_plugin_imitates_without_leave(conversation):
 
     @plugin.responder
     async def imitate(ctx, message):
-        return str(await ctx.brain.speech.mimic("test:bob")) if message.addressed else None
+        return str(await ctx.brain.mimic("test:bob")) if message.addressed else None
 
     chat = await conversation({"sly": plugin})
     await chat.say("/listen on")

@@ -1,7 +1,7 @@
 import pytest
 
 from burble import Message
-from burble.bot.manners import LONGEST_EXCHANGE
+from burble.runtime.rate_limits import LONGEST_EXCHANGE
 from support.talk import json_lines, sentences, texts
 
 LINES = "lines.txt", "\n".join(sentences(100)).encode()
@@ -11,7 +11,7 @@ async def test_a_room_is_not_learned_from_until_a_moderator_says_so(conversation
     chat = await conversation()
     assert await chat.say("nobody asked") == ""
     assert "/listen on" in await chat.say("hello bot", addressed=True)
-    assert await texts(chat.bot.brains, "test:lounge") == []
+    assert await texts(chat.bot.directory, "test:lounge") == []
     assert "/train history" in await chat.say("/listen on")
     await chat.say("/listen on")
     [notice] = chat.notices["lounge"]
@@ -33,7 +33,7 @@ async def test_an_id_and_a_rapid_repeat_are_learned_once(chat):
         ("3a", "cy", "hi"),
     ]:
         await chat.submit(Message(chat.place(), id_, f"test:{author}", text))
-    assert await texts(chat.bot.brains, "test:lounge") == ["hi", "hi"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["hi", "hi"]
 
 
 async def test_it_answers_mentions_while_not_listening_if_it_knows_something(chat):
@@ -44,7 +44,7 @@ async def test_it_answers_mentions_while_not_listening_if_it_knows_something(cha
 
 async def test_chance_cooldown_and_quiet_hours(chat):
     clock = [12 * 3600]
-    chat.bot.brains.services.clock = lambda: clock[0]
+    chat.clock = lambda: clock[0]
     await chat.say("/train file", file=LINES)
     assert not await chat.say("the cat")
     await chat.say("/set chance 100%")
@@ -61,7 +61,7 @@ async def test_chance_cooldown_and_quiet_hours(chat):
 
 async def test_one_person_gets_only_so_many_replies(conversation):
     chat, clock = await conversation(), [0]
-    chat.bot.brains.services.clock = lambda: clock[0]
+    chat.clock = lambda: clock[0]
     assert sum([bool(await chat.say("hi", "bob", addressed=True)) for _ in range(30)]) == 20
     assert await chat.say("hi", "carol", addressed=True)
     answers = 0
@@ -76,7 +76,7 @@ async def test_a_full_room_says_so_once_and_evicts_nothing(conversation):
     await chat.say("/listen on")
     for text in ("one", "two", "three", "four"):
         await chat.say(text)
-    assert await texts(chat.bot.brains, "test:lounge") == ["one", "two"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["one", "two"]
     assert sum("quota" in notice for notice in chat.notices["lounge"]) == 1
     assert "full" in await chat.say("/train file", file=LINES)
 

@@ -14,7 +14,7 @@ async def test_opting_out_binds_live_talk_and_imports(chat):
     assert "1 from people whose words I may not take" in await chat.say("/train file", file=file)
     await chat.say("/privacy opt-in", "bob")
     await chat.say("welcome back", "bob")
-    assert await texts(chat.bot.brains, "test:lounge") == ["welcome back"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["welcome back"]
 
 
 async def test_an_opt_in_room_learns_only_those_who_agreed(chat):
@@ -22,7 +22,7 @@ async def test_an_opt_in_room_learns_only_those_who_agreed(chat):
     await chat.say("/privacy opt-in", "bob")
     await chat.say("agreed", "bob")
     await chat.say("never asked", "carol")
-    assert await texts(chat.bot.brains, "test:lounge") == ["agreed"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["agreed"]
 
 
 async def test_privacy_shows_and_exports_only_ones_own(conversation):
@@ -49,7 +49,7 @@ async def test_a_blocked_phrase_is_neither_learned_nor_spliced(chat):
         await chat.say(text)
     await chat.say("/block add Big Red Cár")
     await chat.say("a BIG red c\u200bar")
-    assert len(await texts(chat.bot.brains, "test:lounge")) == 2
+    assert len(await texts(chat.bot.directory, "test:lounge")) == 2
     assert {await chat.say("/speak") for _ in range(40)} == {
         "big red bus",
         "small red car",
@@ -66,7 +66,7 @@ async def test_an_ignored_person_keeps_only_their_privacy_rights(chat):
         == await chat.say("/speak", "bob")
         == ""
     )
-    assert await texts(chat.bot.brains, "test:lounge") == []
+    assert await texts(chat.bot.directory, "test:lounge") == []
     assert "Erased" in await chat.say("/forget me", "bob")
     assert await chat.say("/ignore list") == "Ignored: bob"
 
@@ -79,12 +79,12 @@ async def test_why_and_forget_reply(chat):
     assert "bob" in told and "related" not in told and chat.replies[0].private
     await chat.say("/forget reply")
     assert (await chat.say("/confirm")).startswith("Erased 1 message.")
-    assert await texts(chat.bot.brains, "test:lounge") == ["nothing related"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["nothing related"]
 
 
 async def test_only_the_asker_confirms_in_time_and_while_a_moderator(chat):
     clock = [1_700_000_000]
-    chat.bot.brains.services.clock = lambda: clock[0]
+    chat.clock = lambda: clock[0]
     chat.moderators.add("bob")
     await chat.say("keep this")
     await chat.say("/forget room")
@@ -96,7 +96,7 @@ async def test_only_the_asker_confirms_in_time_and_while_a_moderator(chat):
     await chat.say("/forget room")
     chat.moderators.clear()
     assert "Only a moderator" in await chat.say("/confirm")
-    assert await texts(chat.bot.brains, "test:lounge") == ["keep this"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["keep this"]
 
 
 async def test_actions_are_logged_without_text(chat, caplog):
@@ -181,4 +181,4 @@ async def test_loading_merges_but_leaves_consent_alone(chat):
     await chat.say("/load", room="garden", file=("save", sent.file.stream.getvalue()))
     settings = (await chat.brain("garden")).settings
     assert (settings.order, settings.listen, settings.retention) == (3, False, None)
-    assert await texts(chat.bot.brains, "test:garden") == ["own words", "saved words"]
+    assert await texts(chat.bot.directory, "test:garden") == ["own words", "saved words"]

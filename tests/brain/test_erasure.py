@@ -6,20 +6,20 @@ from random import Random
 import pytest
 
 from burble import Context, Deletion, Edit, Message, Plugin, Presence
-from burble.brain.models import WORTH_STORING
-from burble.storage import chains, schema
+from burble.brain.model_cache import WORTH_STORING
+from burble.storage import schema, snapshots
 from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
 
 CANARY = "zqcanaryzq"
 DAY = 86400
 
 
-async def chain_holds(brains, word):
+async def chain_holds(directory, word):
     """Stored chains are compressed, so searching the files would not show it."""
-    database = brains.services.database
+    database = directory.database
     async with database.read() as connection:
         rows = (await connection.execute(schema.chains.select())).all()
-    loaded = [await chains.load(database, row.id, row.manifest) for row in rows if row.manifest]
+    loaded = [await snapshots.load(database, row.id, row.manifest) for row in rows if row.manifest]
     return any(word.encode() in arrays["words.spellings"].tobytes() for arrays in loaded)
 
 
@@ -46,36 +46,38 @@ def rows_with_canaries():
 async def test_no_byte_remains(conversation, command):
     chat = await conversation()
     chat.moderators.add("carol")
-    brains, folder = chat.bot.brains, chat.bot.config.data_dir
+    directory, folder = chat.bot.directory, chat.bot.config.data_dir
     await chat.say("/train file", file=("talk.jsonl", json_lines(rows_with_canaries())))
     await chat.say("/listen on")
     await chat.say(f"a {CANARY} flew by", "carol")
     assert CANARY in await chat.say(f"/speak {CANARY}")
     assert files_holding(folder, CANARY)
-    assert await chain_holds(brains, CANARY)
+    assert await chain_holds(directory, CANARY)
     await chat.say(command, "carol")
     await chat.say("/confirm", "carol")
     if "import" in command:  # which leaves what was said live
         await chat.say("/forget me", "carol")
     assert not files_holding(folder, CANARY)
-    assert not await chain_holds(brains, CANARY)
+    assert not await chain_holds(directory, CANARY)
     assert CANARY not in await chat.say(f"/speak {CANARY}")
 
 
 @pytest.mark.parametrize("delay", [0, 0.02, 0.06, 0.15])
-async def test_also_during_an_import_and_a_rebuild(brains, config, delay):
-    brain = await brains.room("room")
+async def test_also_during_an_import_and_a_rebuild(directory, config, delay):
+    brain = await directory.brain("room")
     await brain.train.files([as_file(rows_with_canaries())])
     await brain.set({"order": 3})
     busy = asyncio.gather(
-        brain.train.prepare(), brain.train.files([as_file(many_rows(6000, seed=1))])
+        directory.speech.prepare(brain.room), brain.train.files([as_file(many_rows(6000, seed=1))])
     )
     await asyncio.sleep(delay)
     await (await brain.forget.phrase(CANARY)).run()
     assert not await asyncio.to_thread(files_holding, config.data_dir, CANARY)
     await busy
-    assert not await chain_holds(brains, CANARY)
-    assert not any(CANARY in said.text for said in await brain.speech.sentences(5, CANARY))
+    assert not await chain_holds(directory, CANARY)
+    assert not any(
+        CANARY in said.text for said in await directory.speech.sentences(brain.room, 5, CANARY)
+    )
 
 
 async def test_a_deletion_silences_at_once_and_is_scrubbed_later(conversation):
@@ -85,7 +87,7 @@ async def test_a_deletion_silences_at_once_and_is_scrubbed_later(conversation):
     assert CANARY in await chat.say("/speak")
     await chat.submit(Deletion(chat.place(), [chat.last_id]))
     assert CANARY not in await chat.say("/speak")
-    await chat.bot.brains.scrub()
+    await chat.bot.directory.scrub()
     assert not files_holding(chat.bot.config.data_dir, CANARY)
 
 
@@ -100,10 +102,10 @@ async def test_what_comes_back(chat, command, returns, way_back):
     await chat.say("/save")
     save = "save", chat.replies[0].file.stream.getvalue()
     assert (await chat.say(f"/forget {command}")).startswith("Erase 1 message ")
-    assert await texts(chat.bot.brains, "test:lounge")
+    assert await texts(chat.bot.directory, "test:lounge")
     assert await chat.say("/confirm") == "Erased 1 message."
     await chat.say(f"/{way_back}", file=save if way_back == "load" else file)
-    assert bool(await texts(chat.bot.brains, "test:lounge")) == returns
+    assert bool(await texts(chat.bot.directory, "test:lounge")) == returns
 
 
 async def test_forget_me_covers_every_room_and_nobody_else(chat):
@@ -113,7 +115,7 @@ async def test_forget_me_covers_every_room_and_nobody_else(chat):
         await chat.say("hers", "carol", room)
     receipt = await chat.say("/forget me", "bob")
     assert "2 messages" in receipt and "/privacy opt-out" in receipt and chat.replies[0].private
-    assert [await texts(chat.bot.brains, f"test:{room}") for room in ("lounge", "garden")] == [
+    assert [await texts(chat.bot.directory, f"test:{room}") for room in ("lounge", "garden")] == [
         ["hers"]
     ] * 2
 
@@ -121,32 +123,31 @@ async def test_forget_me_covers_every_room_and_nobody_else(chat):
 async def test_only_its_author_edits_a_message(chat):
     await chat.say("first words", "bob")
     await chat.submit(Edit(chat.place(), chat.last_id, "test:carol", "forged"))
-    assert await texts(chat.bot.brains, "test:lounge") == ["first words"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["first words"]
     await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "better words"))
-    assert await texts(chat.bot.brains, "test:lounge") == ["better words"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["better words"]
     await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "https://example.org"))
-    assert await texts(chat.bot.brains, "test:lounge") == []
+    assert await texts(chat.bot.directory, "test:lounge") == []
 
 
 async def test_a_deletion_that_overtakes_its_message_still_holds(chat):
     await chat.submit(Deletion(chat.place(), ["late"]))
     await chat.submit(Message(chat.place(), "late", "test:bob", "too late"))
-    assert await stored(chat.bot.brains, "test:lounge") == []
+    assert await stored(chat.bot.directory, "test:lounge") == []
 
 
 async def test_retention_asks_and_then_expires(chat):
-    services = chat.bot.brains.services
-    now = services.now()
+    now = int(chat.clock())
     for age in (100, 10, 1):
         await chat.submit(
             Message(chat.place(), f"m{age}", "test:bob", f"{age} days", now - age * DAY)
         )
     assert "erases 1 message" in await chat.say("/set retention 30d")
     await chat.say("/confirm")
-    assert await texts(chat.bot.brains, "test:lounge") == ["10 days", "1 days"]
-    services.clock = lambda: now + 25 * DAY
-    await chat.bot.brains.expire()
-    assert await texts(chat.bot.brains, "test:lounge") == ["1 days"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["10 days", "1 days"]
+    chat.clock = lambda: now + 25 * DAY
+    await chat.bot.directory.expire()
+    assert await texts(chat.bot.directory, "test:lounge") == ["1 days"]
 
 
 @pytest.mark.parametrize(
@@ -157,10 +158,10 @@ async def test_a_room_is_erased_thirty_days_after_leaving(chat, days, invited_ba
     await chat.submit(Presence(chat.place(), present=False))
     if invited_back:
         await chat.submit(Presence(chat.place()))
-    later = chat.bot.now() + days * DAY
-    chat.bot.brains.services.clock = lambda: later
-    await chat.bot.brains.expire()
-    assert bool(await chat.bot.brains.existing("test:lounge")) == kept
+    later = chat.clock() + days * DAY
+    chat.clock = lambda: later
+    await chat.bot.directory.expire()
+    assert bool(await chat.bot.directory.existing("test:lounge")) == kept
 
 
 async def test_erasure_reaches_plugins(conversation):
@@ -197,7 +198,7 @@ async def test_an_edit_is_not_learned_while_not_listening(chat):
     await chat.say("old words", "bob")
     await chat.say("/listen off")
     await chat.submit(Edit(chat.place(), chat.last_id, "test:bob", "new words"))
-    assert await texts(chat.bot.brains, "test:lounge") == []
+    assert await texts(chat.bot.directory, "test:lounge") == []
 
 
 @pytest.mark.parametrize(
@@ -224,28 +225,27 @@ async def test_an_edit_that_comes_before_its_message_still_holds(chat, listening
     said = {"a": "old words", "b": "new words", "c": "not hers to edit"}
     rows = [{"id": id_, "author": "test:bob", "text": text} for id_, text in said.items()]
     assert "1 edited since" in await chat.say("/train file", file=("a.jsonl", json_lines(rows)))
-    assert await texts(chat.bot.brains, "test:lounge") == ["new words", "not hers to edit"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["new words", "not hers to edit"]
 
 
 @pytest.mark.parametrize("opts_in", [False, True])
 async def test_a_wrong_clock_bars_nothing_that_is_said_later(chat, opts_in):
-    services = chat.bot.brains.services
-    now = services.now()
-    services.clock = lambda: now + 365 * DAY
+    now = int(chat.clock())
+    chat.clock = lambda: now + 365 * DAY
     await chat.say("/forget me", "bob")
-    services.clock = lambda: now
+    chat.clock = lambda: now
     if opts_in:
         await chat.say("/privacy opt-in", "bob")
     else:
         await chat.say("said live", "bob")
     rows = [{"author": "test:bob", "text": f"at {n}", "time": now + n} for n in (-5, 5)]
     await (await chat.brain()).train.files([as_file(rows)])
-    assert await texts(chat.bot.brains, "test:lounge") == ["said live", "at 5"][opts_in:]
+    assert await texts(chat.bot.directory, "test:lounge") == ["said live", "at 5"][opts_in:]
 
 
 async def test_a_phrase_reaches_plugins_values_but_not_their_keys_and_says_so(conversation):
     chat = await conversation()
-    store = (await chat.bot.hosts["stats"].room("test:lounge")).store()
+    store = (await chat.bot.registry.plugins["stats"].host.room("test:lounge")).store()
     await store.set("points", {"points": 3})
     await store.set("notes", [{"text": f"two\tPoints for {CANARY}"}])
     assert "0 messages and 1 value that" in await chat.say("/forget phrase points")
@@ -256,7 +256,7 @@ async def test_a_phrase_reaches_plugins_values_but_not_their_keys_and_says_so(co
 
 async def test_no_copy_of_a_plugins_value_lingers_where_rows_have_moved(conversation):
     chat, rng = await conversation(), Random(1)
-    room = await chat.bot.hosts["stats"].room("test:lounge")
+    room = await chat.bot.registry.plugins["stats"].host.room("test:lounge")
     for _ in range(400):
         user = rng.choice(["test:bob", "test:carol"])
         word = CANARY if user == "test:bob" else "kept"
@@ -267,7 +267,7 @@ async def test_no_copy_of_a_plugins_value_lingers_where_rows_have_moved(conversa
 
 
 async def test_a_model_is_dropped_once_after_an_erasure(chat):
-    models = chat.bot.brains.services.models
+    models = chat.bot.directory.models
     for text in ("kept words", "lost words"):
         await chat.say(text)
     await chat.say("/speak")

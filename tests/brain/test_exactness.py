@@ -7,10 +7,10 @@ from random import Random
 
 import pytest
 
-from burble import File, Message, Place
-from burble.brain import models
-from burble.brain.brains import Brains
-from burble.markov.model import Layout
+from burble import File, Message, Place, Record
+from burble.brain import model_cache
+from burble.brain.directory import Directory
+from burble.markov.vocabulary import BOUNDARY
 from burble.storage import erasure
 from support.talk import as_file, texts
 
@@ -26,14 +26,20 @@ def naive(messages, settings):
     return grams
 
 
-async def transitions(brains, name):
-    room = (await brains.room(name)).room
+async def transitions(directory, name):
+    room = (await directory.brain(name)).room
 
     def count_them(model):
         model.index()
-        return Counter(model.chain.transitions(room.settings.order))
+        corpus, order = model.chain.corpus, room.settings.order
+        starts = (position for index in model.chain.indexes for position in index.positions)
+        grams = (corpus.keys.values[start : start + order + 1].tolist() for start in starts)
+        whole = (gram for gram in grams if len(gram) > order and BOUNDARY not in gram[1:-1])
+        return Counter(tuple(corpus.vocabulary.spell(gram)) for gram in whole)
 
-    return await brains.services.models.use([room], Layout.of(room.settings), count_them)
+    return await directory.models.use(
+        [room], directory.speech.style_of(room).layout(room.settings), count_them
+    )
 
 
 class Story:
@@ -68,7 +74,7 @@ class Story:
 
     async def delete(self, brain, room):
         doomed = self.rng.choice([*self.held[room], "unknown"])
-        await (await brain.forget.by_ids([doomed])).run(scrub=False)
+        await (await brain.forget.messages([doomed])).run(scrub=False)
         self.lose(room, lambda id_, *_: id_ == doomed)
 
     async def edit(self, brain, room):
@@ -77,7 +83,7 @@ class Story:
         ):
             if (new := (author, self.text())) != self.held[room][id_]:
                 self.held[room][id_] = self.edited[room][id_] = new
-            await brain.forget.edit(id_, *self.held[room][id_])
+            await self.directory.learner.edit(brain.room, Record(new[1], id_, author))
 
     async def forget_user(self, brain, room):
         doomed = self.rng.choice("xyz")
@@ -111,30 +117,31 @@ class Story:
         choices = {"unit": ["word", "character"], "order": [1, 2, 4], "case": ["exact", "blend"]}
         await brain.set({name: self.rng.choice(values) for name, values in choices.items()})
 
-    async def step(self, brains):
+    async def step(self, directory):
+        self.directory = directory
         room = self.rng.choice("ab")
         actions = [self.learn] * 4 + [self.train] * 2 + [self.delete, self.edit, self.forget_user]
         actions += [self.forget_phrase, self.wipe, self.save, self.load, self.restyle]
-        await self.rng.choice(actions)(await brains.room(room), room)
+        await self.rng.choice(actions)(await directory.brain(room), room)
         if self.rng.random() < 0.1:
-            await brains.expire()
-            await brains.services.models.refresh()
+            await directory.expire()
+            await directory.models.refresh()
 
 
 @pytest.mark.parametrize("seed", range(4))
 async def test_transitions_equal_a_naive_count(config, seed, monkeypatch):
     # So that small rooms go through stored chains, several index levels and compaction.
-    monkeypatch.setattr(models, "WORTH_STORING", 10)
+    monkeypatch.setattr(model_cache, "WORTH_STORING", 10)
     monkeypatch.setattr("burble.markov.model._SMALL_LEVEL", 2)
     monkeypatch.setattr(erasure, "_COMPACT_ABOVE", 5)
     story = Story(seed)
     for _ in range(5):
-        async with Brains.open(config) as brains:
+        async with Directory.open(config) as directory:
             for _ in range(20):
-                await story.step(brains)
+                await story.step(directory)
                 for room, held in story.held.items():
                     surviving = [text for _, text in held.values()]
-                    assert sorted(await texts(brains, room)) == sorted(surviving)
-                    brain = await brains.room(room)
+                    assert sorted(await texts(directory, room)) == sorted(surviving)
+                    brain = await directory.brain(room)
                     assert brain.room.size == len(surviving)
-                    assert await transitions(brains, room) == naive(surviving, brain.settings)
+                    assert await transitions(directory, room) == naive(surviving, brain.settings)

@@ -33,8 +33,8 @@ async def parrot_room(chat, room):
 async def test_there_are_two_outcomes_equally_likely(tmp_path):
     outcomes, clock = Counter(), [1_700_000_000]
     async with chatting(tmp_path) as chat:
-        chat.bot.brains.services.clock = lambda: clock[0]
-        chat.bot.brains.services.rng.seed(1)
+        chat.clock = lambda: clock[0]
+        chat.bot.directory.speech.rng.seed(1)
         for room in map(str, range(60)):
             await parrot_room(chat, room)
             outcomes[await converse(chat, room, SESSIONS, clock)] += 1
@@ -50,7 +50,7 @@ def test_three_runs_of_the_console(burble):
 
 async def test_a_save_keeps_the_turns(chat):
     clock = [1_700_000_000]
-    chat.bot.brains.services.clock = lambda: clock[0]
+    chat.clock = lambda: clock[0]
     await parrot_room(chat, "old")
     told = await converse(chat, "old", SESSIONS[:2], clock)
     await chat.say("/save", room="old")

@@ -23,7 +23,7 @@ def connected(fake, tmp_path):
     async def connect(**settings):
         async with serving(tmp_path, [adapter(**settings)]) as bot:
             await eventually(lambda: bot.online)
-            await bot.queues.drain()
+            await bot.dispatcher.drain()
             yield bot
 
     return connect

@@ -19,7 +19,7 @@ LINES = "lines.txt", "\n".join(sentences(100)).encode()
 async def server(tmp_path):
     async with simulated_server(tmp_path) as server:
         server.learned = lambda channel=server.channel: texts(
-            server.bot.brains, f"discord:{channel.id}"
+            server.bot.directory, f"discord:{channel.id}"
         )
         yield server
 
@@ -128,7 +128,7 @@ async def test_a_whole_server_trains_in_one_command(server):
     result = await s.mod.slash(s.channel, "train history", scope="server")
     assert answer(result).startswith("Learned 231 messages from 2 rooms")
     assert await s.learned(forum) == ["in an archived post"]
-    assert await s.bot.brains.existing(f"discord:{staff.id}") is None
+    assert await s.bot.directory.existing(f"discord:{staff.id}") is None
     assert answer(await s.mod.slash(s.channel, "train history")).startswith("Learned 0")
 
 
@@ -139,7 +139,7 @@ async def test_unreadable_history_is_an_error(server, who, told):
     assert f"{told} View Channel and Read Message History" in answer(
         await server.mod.slash(channel, "train history")
     )
-    assert not (await server.bot.brains.room(f"discord:{channel.id}")).settings.listen
+    assert not (await server.bot.directory.brain(f"discord:{channel.id}")).settings.listen
 
 
 async def test_buttons_confirm_and_forget_reply_removes_the_reply(listening):
@@ -201,7 +201,7 @@ async def test_a_server_links_in_one_step_and_a_channel_that_closes_drops_out(li
     }
     s.adapter.client._connection.parse_channel_update(raw | {"permission_overwrites": [closed]})
     await s.env.settle()
-    await s.bot.queues.drain()
+    await s.bot.dispatcher.drain()
     assert "general words" not in answer(await s.member.slash(other, "speak"))
 
 

@@ -7,11 +7,12 @@ import pytest
 from click.testing import CliRunner
 
 import discord
-from burble import Bot, ConfigError, Place
-from burble.bot.running import serve
-from burble.brain.brains import Brains
+from burble import ConfigError, Place
+from burble.brain.directory import Directory
 from burble.cli import burble as command_line
 from burble.config import Config
+from burble.runtime.running import until_stopped
+from burble.runtime.runtime import Runtime
 from burble.testing.harness import eventually
 from support.discord_fake import CHANNEL, GUILD, TOKEN, adapter
 from support.talk import texts
@@ -38,9 +39,9 @@ async def test_start_up_asks_for_little_and_syncs_commands_once(fake, connected,
 )
 async def test_a_refusal_gives_the_fix_and_is_not_retried(fake, token, fix):
     fake.has_intent = False
-    async with Brains.open(Config()) as brains:
+    async with Directory.open(Config()) as directory:
         with pytest.raises(ConfigError, match=fix):
-            await serve(Bot(brains, [adapter(token=token)]), asyncio.Event())
+            await until_stopped(Runtime(directory, [adapter(token=token)]), asyncio.Event())
     assert fake.requests.count(("GET", "users/@me")) == 1 and fake.gateway_ops == []
 
 
@@ -68,15 +69,15 @@ async def test_history_pages_through_faults_and_outlives_the_token(fake, connect
         fake.faults["@original"] = [401]
         await fake.slash("train", "history")
         assert (await said(fake, "Learned 1 message"))["path"].startswith("channels/")
-        assert len(set(await texts(bot.brains, ROOM))) == 351
+        assert len(set(await texts(bot.directory, ROOM))) == 351
 
 
 async def test_deletions_in_bulk_outages_and_removal(fake, connected):
     async def left():
-        return (await bot.brains.existing(ROOM)).room.left_at
+        return (await bot.directory.existing(ROOM)).left_at
 
     async with connected() as bot:
-        await (await bot.brains.room(ROOM)).set({"listen": "on"})
+        await (await bot.directory.brain(ROOM)).set({"listen": "on"})
         await fake.dispatch("MESSAGE_CREATE", fake.message("!so that the channel is known"))
         await eventually(lambda: bot.counts["messages"])
         messages = [fake.message(text) for text in ("one", "two", "three")]
@@ -89,11 +90,11 @@ async def test_deletions_in_bulk_outages_and_removal(fake, connected):
         )
         await fake.dispatch("GUILD_DELETE", {"id": GUILD, "unavailable": True})
         await asyncio.sleep(0.2)
-        await bot.queues.drain()
-        assert (await texts(bot.brains, ROOM), await left()) == (["three"], None)
+        await bot.dispatcher.drain()
+        assert (await texts(bot.directory, ROOM), await left()) == (["three"], None)
         await fake.slash("train", "list")  # while discord.py knows nothing of the server
         await said(fake, "Nothing has been imported")
-        assert (await bot.brains.existing(ROOM)).room.public
+        assert (await bot.directory.existing(ROOM)).place.public
         await fake.dispatch("GUILD_DELETE", {"id": GUILD})
         await eventually(left)
         await fake.dispatch(
@@ -118,11 +119,11 @@ async def test_deletions_in_bulk_outages_and_removal(fake, connected):
 async def test_only_real_removal_while_offline_counts(
     fake, connected, tmp_path, state, account, shards, removed
 ):
-    async with Brains.open(Config(data_dir=tmp_path)) as brains:
-        await brains.room(Place(ROOM, "11", f"discord:{GUILD}", True))
+    async with Directory.open(Config(data_dir=tmp_path)) as directory:
+        await directory.brain(Place(ROOM, "11", f"discord:{GUILD}", True))
     fake.guild_state, fake.account = state, account
     async with connected(**shards) as bot:
-        assert bool((await bot.brains.existing(ROOM)).room.left_at) == removed
+        assert bool((await bot.directory.existing(ROOM)).left_at) == removed
 
 
 async def test_init_checks_the_token_and_doctor_names_each_fix(fake, tmp_path, monkeypatch):

@@ -14,8 +14,8 @@ ROOM = f"discord:{CHANNEL}"
 
 
 async def caught_up(bot):
-    await asyncio.gather(*bot.jobs)
-    return sorted(await texts(bot.brains, ROOM))
+    await asyncio.gather(*bot.background.tasks)
+    return sorted(await texts(bot.directory, ROOM))
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ async def test_training_reconciles_what_lies_before_the_window(talked, connected
 
 async def test_a_shard_that_identifies_again_is_online_and_sees_a_kick(fake, connected):
     async def left():
-        return (await bot.brains.existing(ROOM)).room.left_at
+        return (await bot.directory.existing(ROOM)).left_at
 
     async with connected(shard_count=2) as bot:
         await fake.mention("hello")
@@ -88,5 +88,5 @@ async def test_commands_are_for_servers_that_have_the_bot(fake, connected):
     async with connected() as bot:
         await fake.slash("listen", state="on")
         await eventually(lambda: fake.posted)
-        assert "not a member" in fake.posted[0]["content"] and await bot.brains.rooms() == []
+        assert "not a member" in fake.posted[0]["content"] and await bot.directory.rooms() == []
     assert {tuple(command["integration_types"]) for command in fake.commands} == {(0,)}

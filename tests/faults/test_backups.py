@@ -5,7 +5,7 @@ from random import Random
 from zipfile import ZipFile
 
 from burble import BurbleError
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import Config
 from burble.storage.backup import restore_backup
 from burble.storage.database import Database
@@ -24,9 +24,9 @@ async def restored(data, folder):
         return None
     finally:
         await database.close()
-    async with Brains.open(config) as brains:
+    async with Directory.open(config) as directory:
         files = {path.name: path.read_bytes() for path in folder.glob("adapters/*/*")}
-        return await brains.rooms(), files
+        return await directory.rooms(), files
 
 
 async def test_no_flipped_bit_restores_a_part(tmp_path):

@@ -115,5 +115,5 @@ def test_a_corrupt_chain_is_rebuilt(burble, tmp_path, damage):
     with closing(sqlite3.connect(tmp_path / "data/burble.db")) as database, database:
         assert database.execute(damage).rowcount
     result = burble.run("speak", "-n", 5, "--random-seed", 1)
-    assert result.stdout == expected and "compiled chain" in result.stderr
+    assert result.stdout == expected and "a snapshot" in result.stderr
     assert burble.run("speak").stderr == ""

@@ -7,7 +7,7 @@ import pytest
 from pydantic import SecretStr
 
 from burble import ConfigError, StorageError
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import Config
 from burble.storage import locks
 from burble.testing.harness import eventually
@@ -18,8 +18,8 @@ async def test_a_hosts_url_is_taken_whole(postgres):
     query = "sslmode=prefer&channel_binding=prefer&sslrootcert=none.pem&connect_timeout=10"
     query += "&application_name=my%20bot&options=-c%20statement_timeout%3D9s"
     url = f"{postgres.new_database().replace('postgresql', 'postgres')}?{query}"
-    async with Brains.open(Config(database_url=url)) as brains:
-        async with brains.services.database.read() as connection:
+    async with Directory.open(Config(database_url=url)) as directory:
+        async with directory.database.read() as connection:
             shown = (
                 "SELECT current_setting('application_name'), current_setting('statement_timeout')"
             )
@@ -47,8 +47,8 @@ async def test_everything_works_behind_a_transaction_pooler(postgres, burble):
             burble("train", input="\n".join(f"run {number} line {n}" for n in range(9)))
         burble("backup", "all.zip")
         assert burble.json("stats")["messages"] == 27
-        async with Brains.open(Config(database_url=url)) as brains:
-            database = brains.services.database
+        async with Directory.open(Config(database_url=url)) as directory:
+            database = directory.database
             for _ in range(2):
                 async with locks.exclusive(database, "x") as first:
                     async with locks.exclusive(database, "x") as second:
@@ -75,10 +75,10 @@ async def test_whoever_loses_a_lock_stops_before_the_next_starts(postgres, monke
                 holders.discard(name)
             await asyncio.sleep(0.01)
 
-    async with Brains.open(config) as one, Brains.open(config) as other:
-        first = asyncio.create_task(serve("first", one.services.database))
+    async with Directory.open(config) as one, Directory.open(config) as other:
+        first = asyncio.create_task(serve("first", one.database))
         await eventually(lambda: story)
-        second = asyncio.create_task(serve("second", other.services.database))
+        second = asyncio.create_task(serve("second", other.database))
         postgres.stop()
         postgres.start()
         await eventually(lambda: len(story) == 3)
@@ -90,5 +90,5 @@ async def test_whoever_loses_a_lock_stops_before_the_next_starts(postgres, monke
 async def test_an_old_sqlite_is_named(monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     with pytest.raises(ConfigError, match=r"SQLite 3\.31\.1"):
-        async with Brains.open(Config()):
+        async with Directory.open(Config()):
             pass

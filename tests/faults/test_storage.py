@@ -17,8 +17,8 @@ from support.shell import ask
 from support.talk import json_lines, many_rows, texts
 
 
-async def test_the_migrations_make_the_schema(brains):
-    async with brains.services.database.read() as connection:
+async def test_the_migrations_make_the_schema(directory):
+    async with directory.database.read() as connection:
         differences = await connection.run_sync(
             lambda c: compare_metadata(MigrationContext.configure(c), schema.metadata)
         )
@@ -51,7 +51,7 @@ async def test_a_bot_on_a_full_disk_says_so_and_carries_on(conversation):
     chat, pages = await conversation(), [1]
     await chat.say("/listen on")
 
-    @event.listens_for(chat.bot.database._writer.sync_engine, "begin")
+    @event.listens_for(chat.bot.directory.database._writer.sync_engine, "begin")
     def limit(connection):
         connection.exec_driver_sql(f"PRAGMA max_page_count = {pages[0]}")
 
@@ -61,7 +61,7 @@ async def test_a_bot_on_a_full_disk_says_so_and_carries_on(conversation):
     )
     pages[0] = 1 << 20
     await chat.say("room again")
-    assert await texts(chat.bot.brains, "test:lounge") == ["room again"]
+    assert await texts(chat.bot.directory, "test:lounge") == ["room again"]
 
 
 async def test_postgresql_restarts(conversation, postgres):
@@ -105,7 +105,7 @@ async def test_what_protects_people_waits_for_the_disk(conversation, command):
     chat, levels = await conversation(), []
     await chat.say("/listen on")
 
-    @event.listens_for(chat.bot.database._writer.sync_engine, "commit")
+    @event.listens_for(chat.bot.directory.database._writer.sync_engine, "commit")
     def note(connection):
         levels.append(connection.exec_driver_sql("PRAGMA synchronous").scalar())
 

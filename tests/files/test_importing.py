@@ -6,14 +6,14 @@ from random import Random
 
 import pytest
 
-from burble import FileError, Message, Place
-from burble.readers.reading import BATCH
+from burble import FileError, Message, Place, Record
+from burble.formats.reading import BATCH
 from support.talk import as_file, files_holding, json_lines, many_rows, stored, texts
 
 
 @pytest.fixture
-async def brain(brains):
-    return await brains.room("room")
+async def brain(directory):
+    return await directory.brain("room")
 
 
 async def learned(brain, content, name="a.txt"):
@@ -33,10 +33,10 @@ async def test_unrelated_files_may_number_their_rows_alike(brain):
         assert [await learned(brain, content, "a.csv") for _ in range(2)] == [1, 0]
 
 
-async def test_a_file_never_overwrites_live_talk(brains, brain):
+async def test_a_file_never_overwrites_live_talk(directory, brain):
     await brain.learn(Message(Place("room"), "900000000012", "discord:1", "the real words"))
     assert await learned(brain, [{"id": "900000000012", "text": "forged"}], "a.jsonl") == 0
-    assert await texts(brains, "room") == ["the real words"]
+    assert await texts(directory, "room") == ["the real words"]
 
 
 async def test_an_interrupted_import_finishes_as_the_same_import(brain):
@@ -52,10 +52,10 @@ async def test_an_interrupted_import_finishes_as_the_same_import(brain):
     ]
 
 
-async def test_a_dry_run_counts_the_same_and_keeps_nothing(brains, brain):
+async def test_a_dry_run_counts_the_same_and_keeps_nothing(directory, brain):
     file = as_file(b"fine words\nhttps://example.org\n!command", "a.txt")
     dry = await brain.train.files([file], dry_run=True)
-    assert await texts(brains, "room") == [] and dry.samples == ["fine words"]
+    assert await texts(directory, "room") == [] and dry.samples == ["fine words"]
     assert dry.describe() == (await brain.train.files([file])).describe()
 
 
@@ -69,17 +69,17 @@ async def test_a_dry_run_counts_the_same_and_keeps_nothing(brains, brain):
         lambda save: json_lines([{"text": "no header"}]),
     ],
 )
-async def test_a_damaged_save_changes_nothing(brains, brain, damage):
+async def test_a_damaged_save_changes_nothing(directory, brain, damage):
     await brain.train.files([as_file(many_rows(BATCH + 50))])
     await brain.set({"order": 3})
     await brain.train.save(save := io.BytesIO(), "save")
-    other = await brains.room("other")
+    other = await directory.brain("other")
     with pytest.raises(FileError, match=r"damaged|newer version|not a Burble save"):
         await other.load(as_file(damage(save.getvalue()), "save"))
-    assert (await brains.room("other")).room.is_unused
+    assert (await directory.brain("other")).room.is_unused
 
 
-async def test_a_save_of_format_one_opens(brains, brain):
+async def test_a_save_of_format_one_opens(directory, brain):
     header = {"burble": "save", "version": 1, "messages": 2, "settings": {"style": "babble"}}
     first = {"id": "a", "author": "ann", "time": "2024-01-15T12:00:00Z", "text": "hello"}
     second = {
@@ -90,8 +90,8 @@ async def test_a_save_of_format_one_opens(brains, brain):
     }
     report = await brain.load(as_file([header, first, second]))
     assert "style is now babble" in report.describe()
-    assert (await texts(brains, "room"), brain.settings.style) == (["hello", "bye"], "babble")
-    assert (await brain.speech.trace("r")).sources[0].time == 1_705_320_000
+    assert (await texts(directory, "room"), brain.settings.style) == (["hello", "bye"], "babble")
+    assert (await brain.trace("r")).sources[0].time == 1_705_320_000
 
 
 async def test_irc_lines_are_told_apart_by_what_the_log_says(brain):
@@ -112,14 +112,14 @@ async def test_numbered_rows_without_times_neither_collide_nor_return(brain):
 @pytest.mark.parametrize(
     "author", ["+44 7911 123456", "ann@example.org", "447700900123", "Ann 415.555.2671"]
 )
-async def test_contact_details_are_not_stored_as_authors(brains, brain, author):
+async def test_contact_details_are_not_stored_as_authors(directory, brain, author):
     await learned(brain, f"1/15/24, 12:00 - {author}: hello".encode())
-    assert (await stored(brains, "room"))[0].author.startswith("anonymous-")
+    assert (await stored(directory, "room"))[0].author.startswith("anonymous-")
     assert await (await brain.forget.user(author)).run() == 1
 
 
 @pytest.mark.parametrize("seed", range(3))
-async def test_undoing_leaves_what_any_other_import_or_live_talk_has(brains, brain, seed):
+async def test_undoing_leaves_what_any_other_import_or_live_talk_has(directory, brain, seed):
     rng, rows, holding = Random(seed), many_rows(12), {}
     for number in range(1, 6):
         holding[number] = rng.sample(rows, rng.randint(2, 8))
@@ -127,13 +127,13 @@ async def test_undoing_leaves_what_any_other_import_or_live_talk_has(brains, bra
     live = rng.sample(holding[1], 2)
     for row in live:
         await brain.learn(Message(Place("room"), row["id"], row["author"], row["text"]))
-    await brain.forget.edit(live[0]["id"], live[0]["author"], "edited")
+    await directory.learner.edit(brain.room, Record("edited", live[0]["id"], live[0]["author"]))
     live[0]["text"] = "edited"
     for number in rng.sample(list(holding), len(holding)):
         await (await brain.forget.an_import(number)).run()
         del holding[number]
         expected = {row["text"] for held in (live, *holding.values()) for row in held}
-        assert set(await texts(brains, "room")) == expected
+        assert set(await texts(directory, "room")) == expected
     assert await brain.train.listed() == []
 
 
@@ -147,9 +147,9 @@ async def test_another_file_of_the_same_name_does_not_join_an_interrupted_import
     assert await (await brain.forget.an_import(report.import_id)).run() == 1
 
 
-async def test_a_phrase_that_is_blocked_meanwhile_is_not_learned(brains, brain):
+async def test_a_phrase_that_is_blocked_meanwhile_is_not_learned(directory, brain):
     async def block(report):
-        await (await brains.room("room")).block("zebra")
+        await (await directory.brain("room")).block("zebra")
 
     rows = [*many_rows(BATCH), {"text": "a zebra"}]
     report = await brain.train.files([as_file(rows)], progress=block)
@@ -163,12 +163,12 @@ async def test_a_files_name_goes_with_the_person_in_it(brain, config):
     assert not files_holding(config.data_dir, "Zqann")
 
 
-async def test_an_undoing_that_waited_heeds_what_happened_meanwhile(brains, brain):
+async def test_an_undoing_that_waited_heeds_what_happened_meanwhile(directory, brain):
     await learned(brain, b"one\ntwo")
     first = await brain.forget.an_import(1)
     await learned(brain, b"two\nthree")
     second = await brain.forget.an_import(2)
     await first.run()
-    assert await texts(brains, "room") == ["two", "three"]
+    assert await texts(directory, "room") == ["two", "three"]
     await second.run()
-    assert await texts(brains, "room") == []
+    assert await texts(directory, "room") == []

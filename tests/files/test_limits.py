@@ -9,8 +9,8 @@ from random import Random
 import pytest
 
 from burble import FileError
-from burble.readers.reading import readers
-from burble.screening import screen
+from burble.brain.screening import screen
+from burble.formats.reading import readers
 from support.reading import encoded, read, read_with_report, zipped
 
 MESSAGE = {
@@ -150,7 +150,7 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 from burble import FileError, ReadOptions, Report
-from burble.readers.reading import read_batches, readers
+from burble.formats.reading import read_batches, readers
 readers()
 cap = int(Path("/proc/self/statm").read_text().split()[0]) * 4096 + (60 << 20)
 resource.setrlimit(resource.RLIMIT_AS, (cap, cap))

@@ -19,7 +19,7 @@ def online(network, tmp_path):
 
             async def comes_to_hold(room, expected):
                 async def holds():
-                    return await texts(bot.brains, f"matrix:{room}") == expected
+                    return await texts(bot.directory, f"matrix:{room}") == expected
 
                 return await eventually(holds)
 

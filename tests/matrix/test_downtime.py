@@ -23,7 +23,7 @@ async def test_a_gap_is_filled_but_nothing_old_is_answered_or_run(online, host):
 
 async def test_removal_while_offline_counts_and_an_invitation_undoes_it(online, host):
     async def left():
-        return (await bot.brains.existing(f"matrix:{room}")).room.left_at
+        return (await bot.directory.existing(f"matrix:{room}")).left_at
 
     async with online():
         room = await host.room_with_bot()
@@ -38,7 +38,7 @@ async def test_removal_while_offline_counts_and_an_invitation_undoes_it(online, 
         await host.bot_is_in(room)
         await host.ask(room, "!settings", "listen: on")
         assert not await left()
-        assert "said behind its back" not in await texts(bot.brains, f"matrix:{room}")
+        assert "said behind its back" not in await texts(bot.directory, f"matrix:{room}")
 
 
 async def started(burble):

@@ -6,10 +6,11 @@ import pytest
 from nio import Api
 from vodozemac import Ed25519PublicKey, Ed25519Signature
 
-from burble import Bot, ConfigError
-from burble.bot.running import serve
-from burble.brain.brains import Brains
+from burble import ConfigError
+from burble.brain.directory import Directory
 from burble.config import Config
+from burble.runtime.running import until_stopped
+from burble.runtime.runtime import Runtime
 from burble.testing.harness import eventually
 from burble_adapters.matrix import MatrixAdapter
 from support.matrix import ENCRYPTION
@@ -150,6 +151,6 @@ async def test_it_logs_in_again_after_being_logged_out(online, host, network):
 
 
 async def run_until_refused(settings):
-    async with Brains.open(Config()) as brains:
+    async with Directory.open(Config()) as directory:
         adapter = MatrixAdapter(MatrixAdapter.settings_model(**settings))
-        await serve(Bot(brains, [adapter]), asyncio.Event())
+        await until_stopped(Runtime(directory, [adapter]), asyncio.Event())

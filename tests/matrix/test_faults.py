@@ -10,7 +10,7 @@ from support.proxy import proxy_to
 @pytest.fixture
 async def proxy(synapse, monkeypatch):
     monkeypatch.setattr(homeserver, "_PAUSES", (0.01, 0.01))
-    monkeypatch.setattr("burble.bot.running._FIRST_BACKOFF", 0.05)
+    monkeypatch.setattr("burble.runtime.running._FIRST_BACKOFF", 0.05)
     async with proxy_to(synapse.url) as proxy:
         yield proxy
 
@@ -33,7 +33,7 @@ async def test_a_failed_key_exchange_is_made_up_for(online, proxy, host, path, b
         proxy.answers[path] = 200, body
         host.send_raw(room, {"msgtype": "m.text", "body": "!help"})
         await eventually(lambda: proxy.answered)
-        await bot.queues.drain()
+        await bot.dispatcher.drain()
         proxy.answers.clear()
         host.send_raw(room, {"msgtype": "m.text", "body": "!settings"})
         assert (await host.hears("listen: off"))["was_encrypted"]

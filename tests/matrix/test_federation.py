@@ -32,7 +32,9 @@ async def test_history_and_encryption_cross_servers(servers, tmp_path):
         await host.client.room_invite(room, network.bot_id)
         await host.bot_is_in(room)
         await host.ask(room, "!train history", "Learned 230")
-        assert sorted(await texts(bot.brains, f"matrix:{room}")) == sorted(["changed", *lines[1:]])
+        assert sorted(await texts(bot.directory, f"matrix:{room}")) == sorted(
+            ["changed", *lines[1:]]
+        )
         await host.ask(room, "!train history", "Learned 0")
         sealed = await host.room_with_bot(encrypted=True)
         assert (await host.ask(sealed, "!settings", "listen: off"))["was_encrypted"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from burble import matrix_events
+from burble.formats.matrix import words_of
 
 
 def pill(client, user, name):
@@ -39,7 +39,7 @@ CLIENTS = ["Element Web", "Element X", "FluffyChat", "Cinny"]
 )
 def test_words(client, template, text):
     said = content(client, template, bot=("@bot:x", "The Bot"), ann=("@ann:x", "ann"))
-    assert matrix_events.words({"content": said}, "@bot:x").text == text
+    assert words_of({"content": said}, "@bot:x").text == text
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_words(client, template, text):
 )
 def test_markup(markup, text):
     said = {"content": {"body": "the butler", "formatted_body": markup}}
-    assert matrix_events.words(said, "@bot:x").text == text
+    assert words_of(said, "@bot:x").text == text
 
 
 async def test_each_client_can_give_commands_and_name_people(bot, host, room):

@@ -36,7 +36,7 @@ async def test_replies_are_quiet_notices_in_the_askers_thread(bot, host, room):
     assert content["m.relates_to"]["event_id"] == root
     reply = {"m.relates_to": {"m.in_reply_to": {"event_id": said["event_id"]}}}
     await host.ask(room, f"> <{host.bot_id}> quoted\n\nreally now", **reply)
-    assert await texts(bot.brains, f"matrix:{room}") == [
+    assert await texts(bot.directory, f"matrix:{room}") == [
         "otters hold hands",
         "otters?",
         "really now",
@@ -64,7 +64,7 @@ async def test_history_is_read_whole_with_its_edits(bot, host):
     await host.bot_is_in(room)
     summary = await host.ask(room, "!train history", "Learned 209")
     assert summary["content"]["m.relates_to"]["rel_type"] == "m.replace"
-    learned = await stored(bot.brains, f"matrix:{room}")
+    learned = await stored(bot.directory, f"matrix:{room}")
     assert {said.text for said in learned} == {"changed", *(f"line {n}" for n in range(2, 210))}
     assert {said.id: said.previous for said in learned if said.id != ids[0]} == dict(
         zip(ids[2:], ids[1:], strict=False)
@@ -96,7 +96,7 @@ async def test_moderators_follow_the_current_power_levels(bot, host, network, ve
     await guest.ask(room, "/set order 4", "order is now 4")
     host.set_power(room, users=creator)
     await guest.ask(room, "!set order 5", "Only a moderator")
-    assert (await bot.brains.room(f"matrix:{room}")).settings.order == 4
+    assert (await bot.directory.brain(f"matrix:{room}")).settings.order == 4
 
 
 async def test_a_direct_chat_needs_no_mention_and_has_no_ranks(bot, host):
@@ -116,7 +116,7 @@ async def test_the_prefix_is_configurable_and_others_commands_are_ignored(online
         await host.send(room, {"msgtype": "m.notice", "body": "b.help"})
         await host.ask(room, "b.settings", "listen: on")
         assert len(await host.from_bot()) == len(before) + 1
-        assert await texts(bot.brains, f"matrix:{room}") == []
+        assert await texts(bot.directory, f"matrix:{room}") == []
 
 
 async def test_files_come_by_caption_reply_or_just_before(bot, host, room):
@@ -212,9 +212,9 @@ async def test_rate_limits_are_waited_out_and_a_mute_is_reported_once(
     for text in ("one", "two", "three"):
         await host.say(room, text, to_bot=True)
     await bot.comes_to_hold(room, ["one", "two", "three"])
-    await bot.queues.drain()
+    await bot.dispatcher.drain()
     assert caplog.text.count("Cannot speak") == 1
-    findings = await bot.adapters["matrix"].check(bot)
+    findings = await bot.platforms.adapters["matrix"].check(bot)
     assert [finding.text for finding in findings if finding.fix] == [
         f"The bot may not speak in {room}."
     ]

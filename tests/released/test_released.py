@@ -49,10 +49,10 @@ async def old(request, conversation, tmp_path):
 
 
 async def test_rooms_and_their_messages(old):
-    assert await texts(old.bot.brains, "test:lounge") == LOUNGE
-    first = (await stored(old.bot.brains, "test:lounge"))[0]
+    assert await texts(old.bot.directory, "test:lounge") == LOUNGE
+    first = (await stored(old.bot.directory, "test:lounge"))[0]
     assert (first.id, first.author, first.time) == ("m0-0", "u0", 1_700_000_000)
-    assert len(await texts(old.bot.brains, "test:leaky")) == 5
+    assert len(await texts(old.bot.directory, "test:leaky")) == 5
     assert "order: 3" in await old.say("/settings")
     assert await old.say("/block list") == "Blocked: parsnip"
     assert "1: talk.jsonl, 2027-01-04, 40 messages" in await old.say("/train list")
@@ -68,8 +68,8 @@ async def test_choices_and_erasures(old):
     await old.submit(Message(old.place(), "gone", "test:bob", "regretted words"))
     await old.say("switched off", room="quiet")
     await old.say("new words", "bob")
-    assert await texts(old.bot.brains, "test:lounge") == [*LOUNGE, "new words"]
-    assert await texts(old.bot.brains, "test:quiet") == []
+    assert await texts(old.bot.directory, "test:lounge") == [*LOUNGE, "new words"]
+    assert await texts(old.bot.directory, "test:quiet") == []
     assert "Imitation" in await old.say("/mimic test:bob")
 
 
@@ -85,7 +85,7 @@ async def test_the_matrix_keys(old):
 
 async def test_the_save(chat):
     await chat.say("/load", file=("save.jsonl.gz", (STORED / "save.jsonl.gz").read_bytes()))
-    assert await texts(chat.bot.brains, "test:lounge") == LOUNGE
+    assert await texts(chat.bot.directory, "test:lounge") == LOUNGE
     assert "order: 3" in await chat.say("/settings")
     assert "otters hold hands" in await chat.say("/why")
 

@@ -3,7 +3,7 @@ from io import BytesIO
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from burble import File, ReadOptions, Report
-from burble.readers.reading import read_batches
+from burble.formats.reading import read_batches
 
 
 def encoded(content):

@@ -41,17 +41,17 @@ def as_file(content, name="talk.jsonl"):
     return File(name, io.BytesIO(content if isinstance(content, bytes) else json_lines(content)))
 
 
-async def stored(brains, room):
+async def stored(directory, room):
     """The room's learned records, oldest row first."""
-    if (brain := await brains.existing(room)) is None:
+    if (stored_room := await directory.existing(room)) is None:
         return []
-    async with brains.services.database.read() as connection:
-        found = await messages.records(connection, messages.in_room(brain.room.id))
+    async with directory.database.read() as connection:
+        found = await messages.records(connection, stored_room.id, messages.LEARNED)
     return [found[row] for row in sorted(found)]
 
 
-async def texts(brains, room):
-    return [record.text for record in await stored(brains, room)]
+async def texts(directory, room):
+    return [record.text for record in await stored(directory, room)]
 
 
 def files_holding(folder, word):

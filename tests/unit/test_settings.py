@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from burble import ConfigError, RoomSettings, SettingError
-from burble.bot.loading import configured_adapters
 from burble.config import load_config
+from burble.runtime.loading import configured_adapters
 
 
 @pytest.mark.parametrize(

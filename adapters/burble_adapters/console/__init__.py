@@ -1,12 +1,11 @@
 """The terminal. Piped, it answers each line of speech with exactly one line."""
 
 import asyncio
-import shutil
 import sys
 from collections.abc import AsyncGenerator, Awaitable
 from concurrent.futures import Future
 from contextlib import aclosing
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from secrets import token_urlsafe
 from threading import Thread
@@ -25,7 +24,6 @@ from burble import (
     Place,
     Reply,
     Respond,
-    replacing,
 )
 
 USER = "console"
@@ -39,6 +37,7 @@ class Settings(BaseModel, extra="forbid"):
 class ConsoleAdapter(Adapter):
     name = "console"
     settings_model = Settings
+    is_local = True
 
     def __init__(
         self, settings: Settings, source: IO[str] | None = None, output: IO[str] | None = None
@@ -51,7 +50,7 @@ class ConsoleAdapter(Adapter):
 
     async def run(self, bot: Bot) -> None:
         bot.connected(self)
-        if not (await bot.brains.room(self._place)).room.size:
+        if not await bot.size_of(self._place.room):
             _tell("This room knows nothing yet. Just talk, or teach it with /train file PATH.")
         async with aclosing(self._lines(bot)) as lines:
             async for line in lines:
@@ -97,7 +96,10 @@ class ConsoleAdapter(Adapter):
             text, self._asking = reply.text, bool(reply.confirmation)
             if reply.file:
                 text += f" Written to {await asyncio.to_thread(_keep, reply.file)}"
-            self._show(text + " (yes/no)" * self._asking, "speech" if reply.sources else "answer")
+            self._show(
+                f"{text} (yes/no)" if self._asking else text,
+                "speech" if reply.sources else "answer",
+            )
 
         await bot.submit(Invocation(self._place, USER, line, _always, attachment=_open), show)
 
@@ -150,8 +152,8 @@ async def _open(word: str) -> Attachment | None:
 def _keep(file: File) -> Path:
     """Write a file into the current folder, under a name that is not taken."""
     stem, dot, suffixes = Path(file.name).name.partition(".")
-    names = (Path(f"{stem}{f'-{n}' * (n > 1)}{dot}{suffixes}") for n in count(1))
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    names = (Path(f"{stem}{dot}{suffixes}") for stem in stems)
     path = next(name for name in names if not name.exists())
-    with replacing(path) as out:
-        shutil.copyfileobj(file.rewound(), out)
+    file.save(path)
     return path

@@ -22,7 +22,7 @@ from burble import (
 from burble_adapters.discord import access, checking, history, sending
 from burble_adapters.discord.client import Client
 from burble_adapters.discord.settings import INTENT_FIX, TOKEN_FIX, Settings
-from burble_adapters.discord.translating import place_of, snowflake_of, thread_of
+from burble_adapters.discord.translating import named, place_of, snowflake_of, thread_of
 
 _FATAL_CLOSE_CODES = {
     4004: TOKEN_FIX,
@@ -133,6 +133,9 @@ class DiscordAdapter(Adapter):
 
     def spell(self, user: str) -> str:
         return f"<@{snowflake_of(user)}>" if user.startswith("discord:") else user
+
+    def user_id(self, word: str) -> str | None:
+        return named(int(word)) if word.isdecimal() and 17 <= len(word) <= 20 else None
 
     def serves(self, place: Place) -> bool:
         return self.settings.covers(snowflake_of(place.server) if place.server else None)

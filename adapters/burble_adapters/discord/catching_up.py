@@ -53,7 +53,7 @@ class CatchUp:
                 yield page
 
         try:
-            await self._bot.catch_up(place.room, pages, int(since.timestamp()))
+            await self._bot.catch_up(place.room, pages(), int(since.timestamp()))
         except (BurbleError, discord.HTTPException, OSError) as error:
             cause = error if isinstance(error, BurbleError) else type(error).__name__
             log.warning("Could not catch up with %s (%s); /train history can", place.room, cause)

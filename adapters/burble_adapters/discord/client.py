@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import discord
-from burble import Bot, Deletion, Edit, Place, Presence
+from burble import Adapter, Bot, Deletion, Edit, Place, Presence
 from burble_adapters.discord import sending, slash
 from burble_adapters.discord.catching_up import DIRECT_CHATS, CatchUp
 from burble_adapters.discord.settings import INTENTS, invite_url
@@ -24,14 +24,11 @@ from burble_adapters.discord.translating import (
 )
 from discord import app_commands
 
-if TYPE_CHECKING:
-    from burble_adapters.discord.adapter import DiscordAdapter
-
 log = logging.getLogger(__name__)
 
 
 class Client(discord.AutoShardedClient):
-    def __init__(self, adapter: "DiscordAdapter", bot: Bot) -> None:
+    def __init__(self, adapter: Adapter, bot: Bot) -> None:
         super().__init__(
             intents=INTENTS,
             allowed_mentions=discord.AllowedMentions.none(),

@@ -2,11 +2,10 @@
 
 from collections.abc import AsyncIterator
 from datetime import datetime
-from itertools import pairwise
 from typing import Any
 
 import discord
-from burble import CONVERSATION_GAP, HistoryPage, Record, Skip, Stretch, UserError
+from burble import HistoryPage, Record, Skip, Stretch, UserError
 from burble_adapters.discord import access
 from burble_adapters.discord.translating import carrier_of, record_of, refusal
 
@@ -98,10 +97,9 @@ async def _fetch(channel: Any, source: Any, before: int) -> list[discord.Message
 
 def _items(newest_first: list[discord.Message], account: int) -> list[Record | Skip]:
     items = [refusal(message) or record_of(message, account) for message in newest_first]
-    for (later, said), (earlier, _) in pairwise(zip(newest_first, items, strict=True)):
-        pause = (later.created_at - earlier.created_at).total_seconds()
-        if isinstance(said, Record) and pause < CONVERSATION_GAP:
-            said.previous = str(earlier.id)
+    for said, earlier in zip(items, newest_first[1:], strict=False):
+        if isinstance(said, Record):
+            said.follow(str(earlier.id), earlier.created_at.timestamp())
     return items
 
 

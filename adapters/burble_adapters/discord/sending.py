@@ -47,7 +47,7 @@ async def to_channel(
     return await _deliver(reply, limit, allowed.attach_files, send, edit)
 
 
-class InteractionResponder:
+class Followup:
     """Answers a deferred interaction, and goes on in its channel once the token has expired."""
 
     def __init__(self, interaction: discord.Interaction, ephemeral: bool) -> None:

@@ -19,7 +19,7 @@ from burble import (
     Role,
     User,
 )
-from burble_adapters.discord.sending import BUTTON_PREFIX, InteractionResponder
+from burble_adapters.discord.sending import BUTTON_PREFIX, Followup
 from burble_adapters.discord.translating import named, place_of
 from discord import app_commands
 
@@ -115,7 +115,7 @@ async def _submit(
     async def is_moderator() -> bool:
         return _moderates(interaction)
 
-    respond = InteractionResponder(interaction, ephemeral)
+    respond = Followup(interaction, ephemeral)
     if not _is_installed(interaction):
         await respond(Reply("I am not a member here. An admin can add me to this server."))
         return

@@ -9,7 +9,7 @@ from typing import Any
 from uuid import uuid4
 
 from burble import Adapter, Bot, BurbleError, Finding, HistoryPage, Place, Reply, Respond, UserError
-from burble_adapters.matrix import history, identity
+from burble_adapters.matrix import cross_signing, history
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.discovery import find_homeserver
 from burble_adapters.matrix.encryption import Encryption
@@ -54,6 +54,9 @@ class MatrixAdapter(Adapter):
                 log.warning("Another process serves %s; standing by", self.settings.user)
             await asyncio.sleep(_STANDBY_PAUSE)
 
+    def user_id(self, word: str) -> str | None:
+        return f"matrix:{word}" if word.startswith("@") and ":" in word else None
+
     def responder(self, room: str) -> Respond:
         async def respond(reply: Reply) -> str:
             return await self._parts()[2].answer(self._room(room), None, reply)
@@ -79,7 +82,7 @@ class MatrixAdapter(Adapter):
             findings = [Finding(f"Matrix accepts the login of {login.user}.")]
             async with Encryption.open(server, login) as encryption:
                 await encryption.is_published()
-            findings.append(await identity.examine(server, login))
+            findings.append(await cross_signing.examine(server, login))
             rooms = Rooms(bot, server, login.user)
             for room_id in (await server.get("joined_rooms"))["joined_rooms"]:
                 if not await rooms.lets_speak(room_id):
@@ -93,7 +96,7 @@ class MatrixAdapter(Adapter):
             login = await log_in(server, self.settings, bot.folder(self))
             async with Encryption.open(server, login) as encryption:
                 await encryption.publish()
-                findings = [await identity.cross_sign(server, login, self.settings)]
+                findings = [await cross_signing.cross_sign(server, login, self.settings)]
                 for finding in findings + [_NO_INVITERS] * (not self.settings.inviters):
                     if finding.fix:
                         log.warning("%s %s", finding.text, finding.fix)

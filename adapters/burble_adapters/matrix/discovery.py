@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import aiohttp
 
-from burble import matrix_events
+from burble.formats.matrix import field, text_field
 
 _SERVER_NAME = re.compile(r"@[^:]+:(?P<name>(?P<host>[\w.-]+|\[[\w:]+\])(?::\d+)?)").fullmatch
 _TIMEOUT = aiohttp.ClientTimeout(total=10)
@@ -17,10 +17,10 @@ async def find_homeserver(user: str) -> str | None:
     async with aiohttp.ClientSession(timeout=_TIMEOUT) as session:
         for name in dict.fromkeys(server.group("name", "host")):
             published = await _json(session, f"https://{name}/.well-known/matrix/client")
-            url = matrix_events.text_field(published, "m.homeserver", "base_url")
+            url = text_field(published, "m.homeserver", "base_url")
             url = (url or f"https://{name}").rstrip("/")
             versions = await _json(session, f"{url}/_matrix/client/versions")
-            if matrix_events.field(versions, "versions"):
+            if field(versions, "versions"):
                 return url
     return None
 

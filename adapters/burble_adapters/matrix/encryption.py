@@ -10,7 +10,8 @@ from http import HTTPStatus
 from typing import Any, Self, TypeVar
 from uuid import uuid4
 
-from burble import ConfigError, matrix_events
+from burble import ConfigError
+from burble.formats.matrix import field
 from burble_adapters.matrix.homeserver import Homeserver, Json, MatrixError
 from burble_adapters.matrix.login import Login
 from burble_adapters.matrix.machine import Devices, Machine
@@ -44,7 +45,7 @@ class Encryption:
         """Whether the homeserver has this device's keys. Raises if it has others for it."""
         user, device = self._login.user, self._login.device
         answer = await self._server.post("keys", "query", body={"device_keys": {user: [device]}})
-        key = matrix_events.field(answer, "device_keys", user, device, "keys", f"ed25519:{device}")
+        key = field(answer, "device_keys", user, device, "keys", f"ed25519:{device}")
         if key and key != self._machine.fingerprint:
             raise ConfigError(
                 "This Matrix device has encryption keys that are not in the data folder: "

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator
 from typing import Any, NamedTuple
 
-from burble import CONVERSATION_GAP, HistoryPage, Record, Skip, UserError, matrix_events
+from burble import HistoryPage, Record, Skip, UserError
+from burble.formats.matrix import edited_event, field, time_of
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
 from burble_adapters.matrix.rooms import Room
@@ -12,7 +13,6 @@ from burble_adapters.matrix.translating import Translator
 
 _PAGE = 100  # as many as Synapse asks another server for
 _MESSAGES = ("m.room.message", "m.room.encrypted")
-field = matrix_events.field
 
 
 class Page(NamedTuple):
@@ -84,18 +84,17 @@ class _Reading:
         latest_edits = [edit for edit in bundled if field(edit, "content")]
         events = await self._link.encryption.decrypt(self._room.id, latest_edits + sealed)
         for event in events:
-            target = matrix_events.edited_event(event)
+            target = edited_event(event)
             if target and isinstance(field(event, "content", "m.new_content"), dict):
                 self._edits.setdefault((target, event["sender"]), event)
-        return [e for e in events[len(latest_edits) :] if not matrix_events.edited_event(e)][::-1]
+        return [e for e in events[len(latest_edits) :] if not edited_event(e)][::-1]
 
     def _items(self, events: list[Json], before: list[Json]) -> list[Record | Skip]:
         items: list[Record | Skip] = []
         for above, event in zip([*(before or [{}]), *events], events, strict=False):
             edit = self._edits.pop((event["event_id"], event["sender"]), None)
             said = self._translator.speech(event, edit)
-            pause = (matrix_events.time_of(event) or 0) - (matrix_events.time_of(above) or 0)
-            if isinstance(said, Record) and pause < CONVERSATION_GAP:
-                said.previous = above.get("event_id")
+            if isinstance(said, Record):
+                said.follow(above.get("event_id"), time_of(above))
             items.append(said)
         return items

@@ -14,7 +14,8 @@ from urllib.parse import quote
 
 import aiohttp
 
-from burble import BurbleError, matrix_events
+from burble import BurbleError
+from burble.formats.matrix import field, text_field
 
 Json = dict[str, Any]
 _CLIENT = "client/v3"
@@ -29,13 +30,13 @@ class MatrixError(BurbleError):
 
     def __init__(self, status: int, body: object, cause: str = "") -> None:
         self.status, self.body = status, body
-        self.code = matrix_events.text_field(body, "errcode") or ""
+        self.code = text_field(body, "errcode") or ""
         super().__init__(cause or f"the homeserver answered {status} {self.code}".strip())
 
     @property
     def is_refusal(self) -> bool:
         """Whether the homeserver itself said no. A proxy before it can answer anything."""
-        is_matrix = bool(self.code or matrix_events.field(self.body, "flows"))
+        is_matrix = bool(self.code or field(self.body, "flows"))
         is_meant = is_matrix or self.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE
         return 400 <= self.status < 500 and self.status != HTTPStatus.TOO_MANY_REQUESTS and is_meant
 
@@ -131,5 +132,5 @@ async def _error_body(response: aiohttp.ClientResponse) -> Json:
 
 
 def _wait_asked_for(error: MatrixError) -> float:
-    asked = matrix_events.field(error.body, "retry_after_ms")
+    asked = field(error.body, "retry_after_ms")
     return min(asked / 1000, _LONGEST_WAIT) if isinstance(asked, int) else 5

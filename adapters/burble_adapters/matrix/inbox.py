@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from burble import Deletion, Invocation, Message, Presence, StorageError, Upgrade, matrix_events
+from burble import Deletion, Invocation, Message, Presence, StorageError, Upgrade
+from burble.formats.matrix import edited_event, field
 from burble_adapters.matrix import history, membership
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json
@@ -67,7 +68,7 @@ class Inbox:
         receipts = []
         decrypted = await self._link.encryption.decrypt(room.id, events)
         for event, sealed in zip(decrypted, events, strict=True):
-            age = matrix_events.field(event, "unsigned", "age")
+            age = field(event, "unsigned", "age")
             fresh_for = 0 if backlog else STALE - (age / 1000 if isinstance(age, int) else 0)
             if self._must_wait(event, sealed):
                 self.unreadable[event["event_id"]] = room.id, sealed, time.time() + fresh_for
@@ -106,7 +107,7 @@ class Inbox:
         """Whether its key is missing, or that of the message which it edits."""
         if sealed["type"] != "m.room.encrypted" or not sealed["content"]:
             return False
-        return event is sealed or matrix_events.edited_event(event) in self.unreadable
+        return event is sealed or edited_event(event) in self.unreadable
 
     def _carry_over(self, old: Room | None, new: Room) -> Receipts:
         """Both rooms must name each other: anyone can create a room that claims a predecessor."""

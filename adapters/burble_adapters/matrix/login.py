@@ -4,10 +4,12 @@ import asyncio
 import json
 import logging
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote
 
-from burble import ConfigError, matrix_events, replacing
+from burble import ConfigError, File
+from burble.formats.matrix import field
 from burble_adapters.matrix.homeserver import Homeserver, Json, MatrixError
 from burble_adapters.matrix.settings import Settings
 
@@ -65,8 +67,7 @@ def read_json(path: Path) -> Json:
 
 
 def write_json(path: Path, content: Json) -> None:
-    with replacing(path) as file:
-        file.write(json.dumps(content).encode())
+    File(path.name, BytesIO(json.dumps(content).encode())).save(path)
 
 
 def _has_worked(server: Homeserver, folder: Path) -> bool:
@@ -121,7 +122,7 @@ async def _with_saved_session(server: Homeserver, settings: Settings, folder: Pa
         except MatrixError as error:
             if error.code != "M_UNKNOWN_TOKEN":
                 raise
-            if not matrix_events.field(error.body, "soft_logout"):
+            if not field(error.body, "soft_logout"):
                 del request["device_id"]  # it was deleted, and other clients remember that
     server.token = ""
     answer = await server.post("login", body=request)

@@ -11,7 +11,7 @@ import nio
 from nio.crypto import Olm
 from nio.store import SqliteStore
 
-from burble import matrix_events
+from burble.formats.matrix import field
 from burble_adapters.matrix.homeserver import Json
 from burble_adapters.matrix.login import Login
 from burble_adapters.matrix.rooms import Rotation
@@ -47,7 +47,7 @@ class Machine:
     def take_in(self, sync: Json) -> None:
         """Take the keys and the news of devices from a sync."""
         olm = self._olm
-        for event in matrix_events.field(sync, "to_device", "events") or ():
+        for event in field(sync, "to_device", "events") or ():
             with _skipping("a message to this device"):
                 if isinstance(parsed := nio.ToDeviceEvent.parse_event(event), nio.OlmEvent):
                     olm.handle_to_device_event(parsed)
@@ -56,7 +56,7 @@ class Machine:
         if "signed_curve25519" not in sync.get("device_unused_fallback_key_types", _UNREPORTED):
             self._wants_fallback_key = True
         for change in ("changed", "left"):
-            olm.tracked_users -= set(matrix_events.field(sync, "device_lists", change) or ())
+            olm.tracked_users -= set(field(sync, "device_lists", change) or ())
 
     def keys_to_upload(self) -> Json | None:
         if not self._olm.should_upload_keys:

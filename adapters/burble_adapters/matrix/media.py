@@ -11,12 +11,12 @@ from io import SEEK_END
 from nio import EncryptionError
 from nio.crypto import decrypt_attachment, encrypt_attachment
 
-from burble import Attachment, File, FileError, TooLargeError, matrix_events
+from burble import Attachment, File, FileError, TooLargeError
+from burble.formats.matrix import field, text_field
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
 
 _ADDRESS = re.compile(r"mxc://(\w[\w.:-]*|\[[\w:.]+\](?::\d+)?)/([\w-]+)").fullmatch
-field, text_field = matrix_events.field, matrix_events.text_field
 
 
 def attachment_of(link: Connection, content: object) -> Attachment | None:

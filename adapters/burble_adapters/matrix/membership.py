@@ -3,12 +3,11 @@
 import logging
 from contextlib import suppress
 
-from burble import matrix_events
+from burble.formats.matrix import field
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
 
 log = logging.getLogger(__name__)
-field = matrix_events.field
 
 
 def is_own_join(event: Json, account: str) -> bool:

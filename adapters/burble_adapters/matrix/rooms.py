@@ -4,7 +4,8 @@ import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from burble import Bot, Place, matrix_events
+from burble import Bot, Place
+from burble.formats.matrix import field, text_field
 from burble_adapters.matrix.homeserver import Homeserver, Json
 
 MODERATOR_LEVEL = 50
@@ -13,7 +14,6 @@ _FOLLOWED = {
     for kind in ("create", "encryption", "join_rules", "history_visibility", "tombstone")
 }
 _VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
-field = matrix_events.field
 
 
 class Rotation(NamedTuple):
@@ -68,7 +68,7 @@ class Room:
 
     @property
     def successor(self) -> str | None:
-        return matrix_events.text_field(self._state.get("tombstone"), "content", "replacement_room")
+        return text_field(self._state.get("tombstone"), "content", "replacement_room")
 
     def power_of(self, user: str, levels: Json | None) -> float:
         creators = [field(self._state.get("create"), "sender")]

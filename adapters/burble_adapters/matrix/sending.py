@@ -4,7 +4,8 @@ import asyncio
 from collections import defaultdict
 from uuid import uuid4
 
-from burble import CannotSpeakError, Reply, matrix_events, split_message
+from burble import CannotSpeakError, Reply, split_message
+from burble.formats.matrix import field, text_field
 from burble_adapters.matrix import media
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
@@ -81,8 +82,8 @@ class Sender:
         if asked is None:
             return None
         to_asker = {"m.in_reply_to": {"event_id": asked["event_id"]}}
-        relation = matrix_events.field(asked, "content", "m.relates_to")
-        root = matrix_events.text_field(relation, "event_id")
+        relation = field(asked, "content", "m.relates_to")
+        root = text_field(relation, "event_id")
         if root and relation.get("rel_type") == "m.thread":
             return {"rel_type": "m.thread", "event_id": root, "is_falling_back": True, **to_asker}
         return None if await self._link.rooms.partner(room) else to_asker

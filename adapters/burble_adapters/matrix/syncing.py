@@ -5,7 +5,8 @@ import json
 from collections.abc import Callable
 from http import HTTPStatus
 
-from burble import Place, Presence, matrix_events
+from burble import Place, Presence
+from burble.formats.matrix import field
 from burble_adapters.matrix import membership
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
@@ -26,7 +27,6 @@ _FILTER = json.dumps(
         },
     }
 )
-field = matrix_events.field
 
 
 class Syncer:

@@ -1,12 +1,22 @@
 """A room's events, once decrypted, in Burble's terms."""
 
 import re
-from collections import OrderedDict
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
-from burble import Attachment, Deletion, Edit, Invocation, Message, Record, Skip, matrix_events
+from cachetools import LRUCache
+
+from burble import Attachment, Deletion, Edit, Invocation, Message, Record, Skip
+from burble.formats.matrix import (
+    Words,
+    answered_event,
+    edited_event,
+    field,
+    speech,
+    text_field,
+    time_of,
+    words_of,
+)
 from burble_adapters.matrix import media
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
@@ -15,7 +25,6 @@ from burble_adapters.matrix.rooms import Room
 _COMMAND_NAME = re.compile(r"[a-zA-Z][\w-]*+(?:\s|$)").match
 _REMEMBERED = 10_000
 _UPLOAD_LIFETIME = 600_000  # milliseconds for which a command may refer to an upload
-field, text_field = matrix_events.field, matrix_events.text_field
 
 
 class Translator:
@@ -26,8 +35,8 @@ class Translator:
         self._address = re.compile(
             rf"(?:@?(?:{names})(?:[:,]?$|[:,]\s)|@(?:{names})\s)\s*", re.IGNORECASE
         )
-        self._is_own: OrderedDict[str, bool] = OrderedDict()  # by event id
-        self._uploads: OrderedDict[str, Json] = OrderedDict()  # the latest, by room and sender
+        self._is_own = LRUCache[str, bool](_REMEMBERED)  # by event id
+        self._uploads = LRUCache[str, Json](_REMEMBERED)  # the latest, by room and sender
 
     async def translate(
         self, room: Room, event: Json, backlog: bool
@@ -37,20 +46,20 @@ class Translator:
             return Deletion(room.place, [target]) if target else None
         if event["type"] != "m.room.message":
             return None
-        _remember(self._is_own, event["event_id"], event["sender"] == self._link.account)
+        self._is_own[event["event_id"]] = event["sender"] == self._link.account
         if event["sender"] == self._link.account:
             return None
         await self._link.rooms.partner(room)  # which its place then names
-        if matrix_events.edited_event(event):
+        if edited_event(event):
             return self._edit(room, event)
         if media.attachment_of(self._link, event["content"]):
-            _remember(self._uploads, f"{room.id} {event['sender']}", event)
+            self._uploads[f"{room.id} {event['sender']}"] = event
         words = self._words(event)
         if (line := self._command_line(event, words.text)) is not None:
             is_ours = words.addressee in (None, self._link.account)
             runs = is_ours and not backlog and self._link.bot.commands.knows(line)
             return self._invocation(room, event, line, words) if runs else None
-        said = matrix_events.speech(event, words.text)
+        said = speech(event, words.text)
         if not isinstance(said, Record):
             return None
         return Message(
@@ -69,22 +78,22 @@ class Translator:
         text = self._words(edit or event).text
         if self._command_line(event, text) is not None:
             return Skip("commands")
-        said = matrix_events.speech(event, text)
+        said = speech(event, text)
         if edit and isinstance(said, Record):
             said.carrier, said.edited = edit["event_id"], True
         return said
 
     def _edit(self, room: Room, event: Json) -> Edit | None:
-        target = matrix_events.edited_event(event)
+        target = edited_event(event)
         if not (target and isinstance(field(event, "content", "m.new_content"), dict)):
             return None
         author, text = f"matrix:{event['sender']}", self._words(event).text
         return Edit(room.place, target, author, text, event["event_id"])
 
-    def _words(self, event: Json) -> matrix_events.Words:
+    def _words(self, event: Json) -> Words:
         """Also without the bot's name where that was typed, and not picked from a list."""
         account = self._link.account
-        words = matrix_events.words(event, account)
+        words = words_of(event, account)
         if address := self._address.match(words.text):
             return words._replace(text=words.text[address.end() :], addressee=account)
         return words._replace(text=words.text.replace(account, "").strip())
@@ -98,13 +107,11 @@ class Translator:
                     return text[len(prefix) :]
         return None
 
-    def _invocation(
-        self, room: Room, event: Json, line: str, words: matrix_events.Words
-    ) -> Invocation:
+    def _invocation(self, room: Room, event: Json, line: str, words: Words) -> Invocation:
         link = self._link
         pilled = [pill.user for pill in words.pills]
         # A reply mentions whoever it answers, too, so the links in its text say more.
-        named = pilled if pilled or matrix_events.answered_event(event) else _mentioned(event)
+        named = pilled if pilled or answered_event(event) else _mentioned(event)
         return Invocation(
             room.place,
             f"matrix:{event['sender']}",
@@ -113,13 +120,13 @@ class Translator:
             prefix=link.settings.prefix,
             attachment=partial(self._attachment, room, event),
             mentioned=[f"matrix:{user}" for user in named if user != link.account],
-            reply_to=matrix_events.answered_event(event),
-            time=matrix_events.time_of(event),
+            reply_to=answered_event(event),
+            time=time_of(event),
         )
 
     async def _attachment(self, room: Room, event: Json, _typed: str) -> Attachment | None:
         """The file that a command is the caption of, or answers, or that its sender just sent."""
-        if answered := matrix_events.answered_event(event):
+        if answered := answered_event(event):
             holders = [event, await self._fetch(room, answered)]
         else:
             latest = self._uploads.get(f"{room.id} {event['sender']}", event)
@@ -128,16 +135,16 @@ class Translator:
         found = (media.attachment_of(self._link, field(holder, "content")) for holder in holders)
         return next(filter(None, found), None)
 
-    async def _is_addressed(self, room: Room, event: Json, words: matrix_events.Words) -> bool:
+    async def _is_addressed(self, room: Room, event: Json, words: Words) -> bool:
         account = self._link.account
         named = [*_mentioned(event), *(pill.user for pill in words.pills), words.addressee]
         body = text_field(event, "content", "body") or ""
         if account in named or (account in body and not body.startswith("> ")):
             return True
-        if answered := matrix_events.answered_event(event):
+        if answered := answered_event(event):
             if answered not in self._is_own:
                 sender = field(await self._fetch(room, answered), "sender")
-                _remember(self._is_own, answered, sender == account)
+                self._is_own[answered] = sender == account
             if self._is_own[answered]:
                 return True
         return bool(await self._link.rooms.partner(room))
@@ -152,10 +159,3 @@ class Translator:
 def _mentioned(event: Json) -> list[str]:
     users = field(event, "content", "m.mentions", "user_ids")
     return [user for user in users if isinstance(user, str)] if isinstance(users, list) else []
-
-
-def _remember(memory: OrderedDict[str, Any], key: str, value: object) -> None:
-    memory[key] = value
-    memory.move_to_end(key)
-    if len(memory) > _REMEMBERED:
-        memory.popitem(last=False)

@@ -1,27 +1,29 @@
 """Finds the edits and deletions that the bot missed, by comparing a history with what is stored."""
 
+import asyncio
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 
 import numpy as np
 
-from burble.brain.forgetting import Forgetting
-from burble.events import Stretch
+from burble.brain.directory import Directory
+from burble.brain.screening import screen
 from burble.markov.arrays import Array
-from burble.records import Record
 from burble.storage import messages, tombstones
-from burble.storage.database import Database, chunks
-from burble.storage.rooms import Room
+from burble.storage.database import chunks
+from burble.types.record import HistoryPage, Record, Skip, Stretch
+from burble.types.room import Room
 
 
 class Reconciler:
     """For one reading of one room's history."""
 
-    def __init__(self, database: Database, room: Room, forget: Forgetting) -> None:
+    def __init__(self, directory: Directory, room: Room) -> None:
         self.edited = self.deleted = 0
-        self._database, self._room, self._forget = database, room, forget
-        self._heard: dict[str | None, Array] = {}  # by carrier: rows of id and time
+        self._database, self._learner, self._room = directory.database, directory.learner, room
+        self._forget, self._began = directory.brain_of(room).forget, directory.clock()
+        self._heard: dict[str | None, Array] = {}  # by carrier: pairs of row id and time
         self._seen_carriers: set[str | None] = {None}
 
     async def list_heard(self, since: int) -> None:
@@ -32,17 +34,27 @@ class Reconciler:
                 heard[carrier].extend((row_id, time))
         self._heard = {key: np.asarray(pairs).reshape(-1, 2) for key, pairs in heard.items()}
 
-    @property
-    def unseen_carriers(self) -> list[str]:
-        return [str(carrier) for carrier in self._heard.keys() - self._seen_carriers]
+    async def apply(self, page: HistoryPage) -> list[Record | Skip]:
+        """Take over a page's edits and deletions. Returns its items, screened."""
+        records = [item for item in page.items if isinstance(item, Record)]
+        current = [*records, *page.only_compared]
+        screened = await asyncio.to_thread(screen, current)
+        if edited := [record for record in current if record.edited]:
+            await self._revise(edited)
+        if page.stretch:
+            await self._erase_missing(page.stretch)
+        return screened[: len(records)] + [item for item in page.items if isinstance(item, Skip)]
 
-    async def revise(self, current: Sequence[Record], as_of: int) -> None:
-        """Take over the words that these screened messages had at a time."""
+    async def finish(self, is_deleted: Callable[[str], Awaitable[bool]]) -> None:
+        """Ask after the threads that no page has shown."""
+        for carrier in self._heard.keys() - self._seen_carriers:
+            if await is_deleted(str(carrier)):
+                await self._erase([str(carrier)])
+
+    async def _revise(self, current: Sequence[Record]) -> None:
         room_id, by_id = self._room.id, {str(record.id): record for record in current}
         async with self._database.read() as connection:
-            stored = await messages.records(
-                connection, messages.also_in_room(room_id), messages.with_keys(by_id)
-            )
+            stored = await messages.records(connection, room_id, messages.with_message_ids(by_id))
             outdated = await tombstones.outdated(connection, [(room_id, r) for r in current])
         differing = {
             old.id
@@ -50,22 +62,21 @@ class Reconciler:
             if (new := by_id.get(str(old.id))) and old.author == new.author and old.text != new.text
         }
         self.edited += len(differing)
-        for key in differing | {key for _, key in outdated}:
-            new = by_id[str(key)]
-            await self._forget.edit(str(key), new.author or "", new.text, new.carrier, as_of)
+        for message_id in differing | {message_id for _, message_id in outdated}:
+            await self._learner.edit(self._room, by_id[str(message_id)], self._began)
 
-    async def erase_missing(self, stretch: Stretch) -> None:
+    async def _erase_missing(self, stretch: Stretch) -> None:
         self._seen_carriers.add(stretch.carrier)
-        if (heard := self._heard.get(stretch.carrier)) is None:
-            return
-        row_ids, times = heard.T
+        row_ids, times = self._heard.get(stretch.carrier, np.empty((0, 2), np.int64)).T
         within = row_ids[(stretch.first_time <= times) & (times <= stretch.last_time)]
         for some in chunks(within.tolist()):
             async with self._database.read() as connection:
-                stored = await messages.records(connection, messages.with_ids(some))
-            await self.erase([str(r.id) for r in stored.values() if stretch.lacks(str(r.id))])
+                stored = await messages.records(
+                    connection, self._room.id, messages.with_row_ids(some)
+                )
+            await self._erase([str(r.id) for r in stored.values() if stretch.lacks(str(r.id))])
 
-    async def erase(self, keys: Sequence[str]) -> None:
-        if keys:
-            missing = await self._forget.by_ids(keys)
+    async def _erase(self, message_ids: Sequence[str]) -> None:
+        if message_ids:
+            missing = await self._forget.messages(message_ids)
             self.deleted += await missing.run(scrub=False)

@@ -6,15 +6,16 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from burble.brain.services import Services
+from burble.brain.model_cache import ModelCache
+from burble.config import Quota
 from burble.markov.arrays import distinct
 from burble.markov.model import Layout, Model
 from burble.markov.themes import themes
-from burble.quotas import Quota
-from burble.records import counted
 from burble.storage import messages
-from burble.storage.rooms import Room
+from burble.storage.database import Database
 from burble.text.tokens import bare_word
+from burble.types.record import counted
+from burble.types.room import Room
 
 _PERIODS = 30
 _THEMES = 10
@@ -40,7 +41,7 @@ class Stats:
     def describe(self) -> str:
         if not self.messages:
             return "Nothing has been learned here yet."
-        people = f" from {counted(self.authors, 'author')}" * bool(self.authors)
+        people = f" from {counted(self.authors, 'author')}" if self.authors else ""
         lines = [
             f"{counted(self.messages, 'message')}{people}",
             f"{counted(self.tokens, 'word')}, {self.vocabulary:,} of them different",
@@ -56,13 +57,14 @@ class Stats:
         return "\n".join(lines)
 
 
-async def gather(services: Services, room: Room) -> Stats:
-    async with services.database.read() as connection:
+async def gather_stats(
+    database: Database, models: ModelCache, room: Room, layout: Layout, quota: Quota
+) -> Stats:
+    async with database.read() as connection:
         authors = await messages.authors(connection, room.id)
         daily = await messages.daily_counts(connection, room.id)
-    tokens, vocabulary, words = await services.models.use([room], Layout.of(room.settings), _words)
-    quota = Quota.of(services.config, direct=room.partner is not None)
-    blocked = await asyncio.to_thread(lambda: room.blocked)
+    tokens, vocabulary, words = await models.use([room], layout, _words)
+    words = await asyncio.to_thread(lambda: [w for w in words if not room.blocked.found_in(w)])
     names = {bare_word(name) for author in authors for name in author if name}
     first, last = min(daily, default=0), max(daily, default=0)
     period = (last - first) // _PERIODS + 1
@@ -81,7 +83,7 @@ async def gather(services: Services, room: Room) -> Stats:
         _EPOCH + timedelta(last) if daily else None,
         period,
         activity,
-        [word for word in words if word not in names and not blocked.found_in(word)][:_THEMES],
+        [word for word in words if word not in names][:_THEMES],
     )
 
 

@@ -9,7 +9,7 @@ import click
 
 from burble.cli import installation, learning, serving, talking
 from burble.errors import BurbleError, ConfigError
-from burble.interpreter import tune_for_bulk
+from burble.runtime.interpreter import tune_for_bulk
 
 _BAD_CONFIGURATION, _INTERRUPTED = 78, 130  # as sysexits.h and shells have them
 

@@ -12,11 +12,14 @@ from burble.errors import UserError
 
 if TYPE_CHECKING:
     from burble.brain.brain import Brain
-    from burble.brain.brains import Brains
+    from burble.brain.directory import Directory
 
 P = ParamSpec("P")
 room_option = click.option(
-    "--room", default="default", metavar="NAME", help="discord:ID, matrix:ID or a local name."
+    "--room",
+    default="default",
+    metavar="NAME",
+    help="PLATFORM:ID, as burble rooms lists it, or a local name.",
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Erase without asking.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -34,30 +37,37 @@ def asynchronous(verb: Callable[P, Coroutine[Any, Any, None]]) -> Callable[P, No
 
 
 @asynccontextmanager
-async def opened() -> AsyncIterator["Brains"]:
-    from burble.brain.brains import Brains
+async def opened(seed: int | None = None) -> AsyncIterator["Directory"]:
+    from burble.brain.directory import Directory
     from burble.config import load_config
-    from burble.logs import set_up_logging
+    from burble.runtime.logs import set_up_logging
 
     config = load_config()
     set_up_logging(config.log_level, config.log_format)
-    async with Brains.open(config) as brains:
-        yield brains
+    async with Directory.open(config) as directory:
+        directory.speech.rng.seed(seed)
+        yield directory
 
 
 @asynccontextmanager
-async def opened_room(
-    name: str, seed: int | None = None, erasing: bool = False
-) -> AsyncIterator["Brain"]:
-    async with opened() as brains:
-        brains.services.rng.seed(seed)
-        brain = await brains.room(name)
-        if erasing or brain.settings.retention:
-            from burble.bot.bot import Bot
+async def opened_room(name: str, erasing: bool = False) -> AsyncIterator["Brain"]:
+    async with opened() as directory:
+        yield await brain_in(directory, name, erasing)
 
-            Bot(brains)  # loads the plugins, so that they hear what is erased
-        await brain.expire()
-        yield brain
+
+async def brain_in(directory: "Directory", name: str, with_plugins: bool = False) -> "Brain":
+    """Plugins are slow to load, but must hear what is erased, and may bring the room's style."""
+    brain = await directory.brain(name)
+    if (
+        with_plugins
+        or brain.settings.retention
+        or brain.settings.style not in directory.speech.styles
+    ):
+        from burble.runtime.runtime import Runtime
+
+        Runtime(directory)
+    await brain.expire()
+    return brain
 
 
 def confirm(question: str, yes: bool) -> None:

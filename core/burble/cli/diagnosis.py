@@ -5,14 +5,14 @@ from collections.abc import AsyncIterator, Sequence
 
 import click
 
-from burble.bot.adapter import Adapter, Finding
-from burble.bot.bot import Bot
-from burble.bot.loading import configured_adapters
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import load_config
 from burble.errors import BurbleError, ConfigError
-from burble.logs import set_up_logging
-from burble.records import counted
+from burble.runtime.loading import configured_adapters
+from burble.runtime.logs import set_up_logging
+from burble.runtime.runtime import Runtime
+from burble.sdk.adapter import Adapter, Bot, Finding
+from burble.types.record import counted
 
 _PATIENCE = 60  # seconds for one platform
 
@@ -26,12 +26,12 @@ async def examine() -> AsyncIterator[Finding]:
         return
     yield Finding("The configuration is valid.")
     try:
-        async with Brains.open(config) as brains:
-            bot = Bot(brains, adapters)
+        async with Directory.open(config) as directory:
+            bot = Runtime(directory, adapters)
             await bot.memorise("doctor", None)
-            rooms = counted(len(await brains.rooms()), "room")
-            yield Finding(f"The database at {bot.database} can be written, and has {rooms}.")
-            for name, cause in bot.broken_plugins.items():
+            rooms = counted(len(await directory.rooms()), "room")
+            yield Finding(f"The database at {directory.database} can be written, and has {rooms}.")
+            for name, cause in bot.registry.broken.items():
                 yield Finding(f"The plugin {name} is skipped: {cause}", "Repair or remove it.")
             if not adapters:
                 yield Finding("No platform is configured, so only the console works.")
@@ -62,5 +62,7 @@ def report(findings: Sequence[Finding]) -> int:
     """Print findings, and return how many are failures."""
     for finding in findings:
         mark = click.style("FAIL", "red") if finding.fix else click.style("ok  ", "green")
-        click.echo(f"{mark} {finding.text}" + f"\n     Fix: {finding.fix}" * bool(finding.fix))
+        click.echo(f"{mark} {finding.text}")
+        if finding.fix:
+            click.echo(f"     Fix: {finding.fix}")
     return sum(bool(finding.fix) for finding in findings)

@@ -33,8 +33,8 @@ async def backup(file: Path) -> None:
     """Write all data and keys to a file. The bot may keep running."""
     from burble.storage.backup import write_backup
 
-    async with opened() as brains:
-        await write_backup(brains.services.database, brains.services.config.data_dir, file)
+    async with opened() as directory:
+        await write_backup(directory.database, directory.config.data_dir, file)
     click.echo(f"Backed up to {file}. It holds messages and keys, so keep it private.")
 
 

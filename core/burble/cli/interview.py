@@ -9,14 +9,14 @@ from typing import Any
 import click
 import tomli_w
 
-from burble.bot.adapter import Adapter, Finding
-from burble.bot.bot import Bot
-from burble.bot.loading import adapter_class, make_adapter
 from burble.cli.common import opened
 from burble.cli.diagnosis import check, report
 from burble.config import CONFIG_FILE, load_config
 from burble.errors import ConfigError
-from burble.files import replacing
+from burble.runtime.loading import adapter_class, make_adapter
+from burble.runtime.runtime import Runtime
+from burble.sdk.adapter import Adapter, Finding
+from burble.types.file import replacing
 
 
 def interview() -> None:
@@ -60,5 +60,5 @@ def _ask(kind: type[Adapter], name: str, default: str | None) -> str:
 
 
 async def _try(adapter: Adapter) -> list[Finding]:
-    async with opened() as brains:
-        return await check(adapter, Bot(brains, [adapter]))
+    async with opened() as directory:
+        return await check(adapter, Runtime(directory, [adapter]))

@@ -23,8 +23,8 @@ from burble.errors import FileError, UserError
 
 if TYPE_CHECKING:
     from burble.brain.training import Progress
-    from burble.readers.unpacking import File
-    from burble.records import Report
+    from burble.types.file import File
+    from burble.types.record import Report
 
 _PATH = click.Path(path_type=Path, readable=False)
 
@@ -46,7 +46,7 @@ async def train(
     files: tuple[Path, ...], room: str, as_json: bool, dry_run: bool, **how: Any
 ) -> None:
     """Learn from files, folders and archives. A dash is standard input."""
-    from burble.readers.source import ReadOptions
+    from burble.formats.source import ReadOptions
 
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file to learn from.")
@@ -67,8 +67,8 @@ async def train(
 @asynchronous
 async def save(file: Path, room: str) -> None:
     """Write a room's messages and settings to a file."""
-    from burble.files import replacing
-    from burble.records import counted
+    from burble.types.file import replacing
+    from burble.types.record import counted
 
     async with opened_room(room) as brain:
         if brain.room.is_unused:  # a mistyped name must not replace a good save
@@ -139,7 +139,7 @@ async def forget(
 @contextmanager
 def _with_standard_input(paths: tuple[Path, ...]) -> Iterator["list[Path | File]"]:
     """Readers pass over a file more than once, so a pipe is first copied to a nameless one."""
-    from burble.readers.unpacking import File
+    from burble.types.file import File
 
     with ExitStack() as copies:
 

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from string import Template
 
-from burble.bot.commands import VERDICTS
-from burble.bot.loading import plugin_loaders
 from burble.config import Config
 from burble.errors import FileError, UserError
+from burble.runtime.loading import plugin_candidates
+from burble.sdk.commands import VERDICTS
 
 _TEMPLATES = Path(__file__).with_name("plugin_template")
 _NAME = re.compile(r"[a-z](?:[a-z0-9_-]{0,30}[a-z0-9])?").fullmatch
@@ -39,7 +39,7 @@ def write_plugin(name: str) -> None:
 
 def _taken_names() -> set[str]:
     taken = {*VERDICTS, "adapters", "plugins"}
-    for name, load in plugin_loaders(Config.model_construct()).items():
+    for name, load, _ in plugin_candidates(Config.model_construct()):
         taken.add(name)
         with suppress(Exception):  # a broken plugin is skipped, so its commands are free
             taken.update(command.name.partition(" ")[0] for command in load().commands)

@@ -8,6 +8,7 @@ import click
 
 from burble.cli.common import (
     asynchronous,
+    brain_in,
     confirm,
     json_option,
     opened,
@@ -17,7 +18,7 @@ from burble.cli.common import (
     yes_option,
 )
 from burble.errors import NothingToSayError
-from burble.interpreter import tune_for_serving
+from burble.runtime.interpreter import tune_for_serving
 
 _AT_ONCE = 1000  # sentences
 
@@ -25,14 +26,20 @@ _AT_ONCE = 1000  # sentences
 @click.command()
 @click.argument("topic", nargs=-1)
 @click.option("-n", "count", type=click.IntRange(0), default=1, help="How many sentences.")
+@click.option("--style", metavar="NAME", help="Another style than the room's.")
 @room_option
 @seed_option
 @asynchronous
-async def speak(topic: tuple[str, ...], count: int, room: str, random_seed: int | None) -> None:
+async def speak(
+    topic: tuple[str, ...], count: int, style: str | None, room: str, random_seed: int | None
+) -> None:
     """Print new sentences, on a topic if you give one."""
-    async with opened_room(room, random_seed) as brain:
+    async with opened(random_seed) as directory:
+        brain = await brain_in(directory, room, with_plugins=style is not None)
         while count:
-            sentences = await brain.speech.sentences(min(count, _AT_ONCE), " ".join(topic))
+            sentences = await directory.speech.sentences(
+                brain.room, min(count, _AT_ONCE), " ".join(topic), style
+            )
             if not sentences:
                 raise NothingToSayError(_knows_too_little(room))
             click.echo("\n".join(sentence.text for sentence in sentences))
@@ -45,17 +52,18 @@ async def speak(topic: tuple[str, ...], count: int, room: str, random_seed: int 
 @asynchronous
 async def reply(room: str, random_seed: int | None) -> None:
     """Answer each line of standard input with one line. Learns nothing."""
-    from burble.conversation import Conversation
+    from burble.brain.conversation import Conversation
 
-    async with opened_room(room, random_seed) as brain:
+    async with opened(random_seed) as directory:
+        brain = await brain_in(directory, room)
         if not brain.room.size and not await brain.links.linked():
             click.echo(_knows_too_little(room), err=True)
         tune_for_serving()
-        talk, is_parrot = Conversation(), brain.settings.style == "parrot"
+        talk = Conversation()
         for line in map(str.strip, sys.stdin):
-            # Lines need not belong together, so only the parrot carries context between them.
-            earlier = talk.texts() if is_parrot else []
-            said = await brain.speech.reply(line, earlier, talk.replies)
+            # Lines need not belong together, so only a quoting style carries context between them.
+            earlier = talk.texts() if brain.style.quotes else []
+            said = await directory.speech.reply(brain.room, line, earlier, talk.replies)
             talk.hear(None, line)
             if said:
                 talk.say(None, said.text)
@@ -71,12 +79,12 @@ async def reply(room: str, random_seed: int | None) -> None:
 async def change(name: str, value: tuple[str, ...], room: str, yes: bool) -> None:
     """Change one of a room's settings."""
     changes = {name: " ".join(value)}
-    async with opened_room(room, erasing=name.lower() == "retention") as brain:
+    async with opened() as directory:
+        brain = await brain_in(directory, room, name.lower() in ("retention", "style"))
         if expiring := await brain.expiring(changes):
             confirm(f"That erases {expiring} from {room}, for good. Go on?", yes)
-        await brain.set(changes)
-        click.echo(brain.settings.describe(name))
-        await brain.train.prepare()
+        click.echo("\n".join(await brain.set(changes)))
+        await directory.speech.prepare(brain.room)
 
 
 @click.command()
@@ -105,10 +113,10 @@ async def stats(room: str, as_json: bool) -> None:
 @asynchronous
 async def rooms() -> None:
     """List the rooms."""
-    from burble.records import counted
+    from burble.types.record import counted
 
-    async with opened() as brains:
-        used = [room for room in await brains.rooms() if not room.is_unused]
+    async with opened() as directory:
+        used = [room for room in await directory.rooms() if not room.is_unused]
     for room in used:
         state = "left" if room.left_at else "listening" if room.settings.listen else "not listening"
         click.echo(f"{room.name}\t{counted(room.size, 'message')}\t{state}")

@@ -1,1 +1,1 @@
-"""The Markov model and the three ways of speaking from it. No I/O, and no global randomness."""
+"""The Markov model, and the ways of speaking from it. No I/O, and no global randomness."""

@@ -5,7 +5,7 @@ token is a step with true frequencies, and reading the previous one is a step ba
 """
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Self
 
@@ -13,7 +13,6 @@ import numpy as np
 
 from burble.markov.arrays import Array, Groups, pack, run_starts
 from burble.markov.corpus import Corpus
-from burble.markov.vocabulary import BOUNDARY
 
 _WORTH_CACHING = 1000  # occurrences of a context, above which its neighbours are remembered
 
@@ -111,15 +110,6 @@ class Chain:
         pairs, slots = np.unique(pack(keys[positions - 1], keys[positions]), return_inverse=True)
         counts: Array = np.sum([index.pairs.counts(pairs) for index in self.indexes], axis=0)[slots]
         return counts
-
-    def transitions(self, order: int) -> Iterator[tuple[str, ...]]:
-        """Every reachable context followed by its successor, once for each occurrence."""
-        keys = self.corpus.keys.values
-        for index in self.indexes:
-            for position in index.positions:
-                gram = keys[position : position + order + 1].tolist()
-                if len(gram) > order and BOUNDARY not in gram[1:-1]:
-                    yield tuple(self.corpus.vocabulary.spell(gram))
 
 
 def _sorted_positions(keys: Array, depth: int) -> Array:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,11 +11,10 @@ from burble.markov.chain import Chain, Index
 from burble.markov.corpus import Corpus
 from burble.markov.quotes import Quotes
 from burble.markov.topics import Topics
-from burble.settings import RoomSettings
 from burble.text.tokens import TURN, split_characters, split_words
 
-PARROT_CONTEXT = 6
-PARROT_TURNS = PARROT_CONTEXT // 2  # the shortest turn is a character and a marker
+TURN_CONTEXT = 6
+TURNS_IN_CONTEXT = TURN_CONTEXT // 2  # the shortest turn is a character and a marker
 _TURN_ENDING = 400  # code points that hold the context, even if it is all custom emoji
 _SMALL_LEVEL = 200  # messages that take next to no time to sort again
 _LEVEL_RATIO = 12
@@ -27,18 +26,12 @@ _OVERHEAD = 12_000  # bytes of Python objects in an empty model
 class Layout(NamedTuple):
     """The settings that decide how a model is built."""
 
-    unit: str  # "word", "character" or "parrot"
+    unit: str  # "word", "character", or "turn" for characters that run on from turn to turn
     fold_case: bool
     depth: int
 
-    @classmethod
-    def of(cls, settings: RoomSettings) -> Self:
-        if settings.style == "parrot":
-            return cls("parrot", False, PARROT_CONTEXT + 1)
-        return cls(settings.unit, settings.case != "exact", settings.order + 1)
 
-
-# An id above 0, the text, the id that it answered, then for the parrot the turns before it,
+# An id above 0, the text, the id that it answered, then for that unit the turns before it,
 # latest first, with None where the conversation began.
 Row = Sequence[int | str | None]
 
@@ -50,12 +43,12 @@ def steps(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
     return (rows[first:stop] for first, stop in pairwise([*firsts, len(rows)]))
 
 
-def parrot_context(turns: Sequence[str]) -> list[str]:
+def turn_context(turns: Sequence[str]) -> list[str]:
     """The last characters of a conversation, with a marker after each turn."""
-    stream = [TURN] * PARROT_CONTEXT
-    for turn in turns[-PARROT_TURNS:]:
+    stream = [TURN] * TURN_CONTEXT
+    for turn in turns[-TURNS_IN_CONTEXT:]:
         stream += [*split_characters(turn[-_TURN_ENDING:]), TURN]
-    return stream[-PARROT_CONTEXT:]
+    return stream[-TURN_CONTEXT:]
 
 
 class Model:
@@ -89,11 +82,11 @@ class Model:
         self.words.append(map(split_words, texts))
         if self.layout.unit == "character":
             self.chain.corpus.append(map(split_characters, texts))
-        elif self.layout.unit == "parrot":
+        elif self.layout.unit == "turn":
             self.chain.corpus.append(map(_with_lead_in, rows))
 
     def remove(self, ids: Array) -> None:
-        """Forget messages. A parrot's model must be built anew: later turns quote their ends."""
+        """Forget messages. A model of turns must be built anew: later turns quote their ends."""
         gone = np.flatnonzero(np.isin(self.ids.values, ids) & self.alive.values)
         self.alive.values[gone] = False
         self.size -= len(gone)
@@ -122,6 +115,8 @@ class Model:
 
     def sources(self, path: Sequence[int]) -> tuple[int, ...]:
         """The ids of the messages that a path passes through."""
+        if not path:
+            return ()
         return tuple(dict.fromkeys(self.ids.values[self.chain.corpus.messages_at(path)].tolist()))
 
     @property
@@ -166,4 +161,4 @@ class Model:
 def _with_lead_in(row: Row) -> list[str]:
     _, text, _, *earlier = row
     turns = [str(turn) for turn in reversed(earlier) if turn is not None]
-    return [*parrot_context(turns), *split_characters(str(text)), TURN]
+    return [*turn_context(turns), *split_characters(str(text)), TURN]

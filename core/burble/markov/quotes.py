@@ -4,6 +4,7 @@ A word counts two and a piece of an unspaced script one, so the limits are a who
 words or about 12 such characters, and a run of 13 words or about 26 characters.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -33,11 +34,11 @@ class Quotes:
         prints = [self._quotable(chunk) for chunk in chunks if len(chunk) > 1]
         self.tables[level:] = [distinct(np.concatenate(prints))]
 
-    def found_in(self, terms: Array) -> bool:
+    def found_in(self, terms: Sequence[int]) -> bool:
         """Whether any stretch of these terms is something that may not be repeated."""
         if len(terms) < _WHOLE_MESSAGE // 2:
             return False
-        prints = _fingerprints(terms, *_all_stretches(len(terms)))
+        prints = _fingerprints(np.array(terms, np.uint64), *_all_stretches(len(terms)))
         return any(
             len(table) and (table.take(table.searchsorted(prints), mode="clip") == prints).any()
             for table in self.tables

@@ -16,12 +16,11 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import msgspec
 from sqlalchemy import MetaData, Table, func, insert, literal, select, tuple_
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.errors import BurbleError, FileError, UserError
-from burble.files import replacing
 from burble.storage import migrating, schema
-from burble.storage.database import CHUNK, Database
+from burble.storage.database import CHUNK, Connection, Database
+from burble.types.file import replacing
 
 ADAPTER_FOLDER = "adapters"
 _MANIFEST = "burble-backup.json"
@@ -34,7 +33,7 @@ async def write_backup(database: Database, data_dir: Path, path: Path) -> None:
     """Safe while the bot runs: the tables are read as of one moment."""
     with replacing(path) as file, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(_MANIFEST, json.dumps({"revision": schema.REVISION}))
-        async with database.snapshot() as connection:
+        async with database.frozen() as connection:
             for table in schema.metadata.sorted_tables:
                 if table.name not in _CACHES:
                     with archive.open(f"tables/{table.name}.jsonl", "w", force_zip64=True) as out:
@@ -99,7 +98,7 @@ def _explained(path: Path) -> Iterator[None]:
         raise FileError(f"{path} is not a Burble backup, or is damaged.") from error
 
 
-async def _dump(connection: AsyncConnection, table: Table, out: IO[bytes]) -> None:
+async def _dump(connection: Connection, table: Table, out: IO[bytes]) -> None:
     key, encode = table.primary_key.columns, msgspec.json.Encoder().encode_lines
     out.write(encode([[str(column.name) for column in table.c]]))
     page = first = select(table).order_by(*key).limit(CHUNK)
@@ -109,7 +108,7 @@ async def _dump(connection: AsyncConnection, table: Table, out: IO[bytes]) -> No
         page = first.where(tuple_(*key) > tuple_(*last))
 
 
-async def _fill(connection: AsyncConnection, table: Table, lines: IO[bytes]) -> None:
+async def _fill(connection: Connection, table: Table, lines: IO[bytes]) -> None:
     rows = map(msgspec.json.decode, lines)
     names = next(rows)
     while batch := [dict(zip(names, row, strict=True)) for row in islice(rows, CHUNK)]:
@@ -119,14 +118,14 @@ async def _fill(connection: AsyncConnection, table: Table, lines: IO[bytes]) -> 
         await connection.execute(select(func.setval(sequence, func.max(table.c.id))))
 
 
-async def _reflect(connection: AsyncConnection) -> MetaData:
+async def _reflect(connection: Connection) -> MetaData:
     """Burble's tables as the database has them, leaving any others alone."""
     tables, ours = MetaData(), {*schema.metadata.tables, _REVISION_TABLE}
     await connection.run_sync(tables.reflect, only=lambda name, _: name in ours)
     return tables
 
 
-async def _clear_unused(connection: AsyncConnection, has_files: bool) -> None:
+async def _clear_unused(connection: Connection, has_files: bool) -> None:
     migrating.check_known(await connection.run_sync(migrating.current_revision), "The database")
     existing = await _reflect(connection)
     kept = ("messages", "people", "tombstones", "plugin_data")

@@ -1,12 +1,29 @@
-"""Connections to SQLite or PostgreSQL."""
+"""Connections to SQLite or PostgreSQL, and the few things that they spell differently."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Sequence
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from typing import TypeVar
+from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Connection, event, exc
+import sqlalchemy
+from sqlalchemy import (
+    ARRAY,
+    JSON,
+    ColumnElement,
+    FunctionElement,
+    LargeBinary,
+    Table,
+    bindparam,
+    cast,
+    event,
+    exc,
+    func,
+)
+from sqlalchemy.dialects.sqlite import Insert
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from burble.config import Config
 from burble.errors import StorageError
@@ -18,6 +35,9 @@ _WAIT_FOR_DISK = (
     "WHERE current_setting('synchronous_commit') = 'off'"
 )
 T = TypeVar("T")
+Request = TypeVar("Request")
+Result = TypeVar("Result")
+Connection = AsyncConnection
 
 
 class Database:
@@ -40,7 +60,7 @@ class Database:
         await self._writer.dispose()
 
     @asynccontextmanager
-    async def read(self) -> AsyncIterator[AsyncConnection]:
+    async def read(self) -> AsyncIterator[Connection]:
         """A connection on which each statement stands alone."""
         with self._explained():
             connection = await self._connect(self._reader)
@@ -50,7 +70,7 @@ class Database:
                 await asyncio.shield(connection.close())
 
     @asynccontextmanager
-    async def write(self, durable: bool = True) -> AsyncIterator[AsyncConnection]:
+    async def write(self, durable: bool = True) -> AsyncIterator[Connection]:
         """A transaction. Keep it short: on SQLite, every other writer waits for it.
 
         One that is not `durable` survives a crash, but does not wait for the disk.
@@ -67,7 +87,7 @@ class Database:
                 await asyncio.shield(connection.close())
 
     @asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[AsyncConnection]:
+    async def frozen(self) -> AsyncIterator[Connection]:
         """A connection that sees one moment of the database and holds up no writer."""
         async with self.read() as connection:
             level = "" if self.is_sqlite else " ISOLATION LEVEL REPEATABLE READ"
@@ -79,7 +99,7 @@ class Database:
                     await connection.exec_driver_sql("ROLLBACK")
 
     @asynccontextmanager
-    async def held_transaction(self) -> AsyncIterator[AsyncConnection]:
+    async def held_transaction(self) -> AsyncIterator[Connection]:
         """One that stays open for long, on a PostgreSQL connection that ends with it."""
         connection = await self._connect(self._writer)
         try:
@@ -103,7 +123,7 @@ class Database:
         raise StorageError("Another program keeps the database busy, so old copies remain in it.")
 
     @staticmethod
-    async def _truncate_log(connection: AsyncConnection) -> bool:
+    async def _truncate_log(connection: Connection) -> bool:
         """True if it was busy. It waits only briefly, since writers wait behind it."""
         await connection.exec_driver_sql("PRAGMA busy_timeout = 50")
         try:
@@ -134,14 +154,79 @@ class Database:
         return StorageError(f"The database at {self} failed: {cause.rstrip('.')}.")
 
 
+class Batcher(Generic[Request, Result]):
+    """Group commit: requests that arrive during one round trip share the next."""
+
+    def __init__(self, run: Callable[[list[Request]], Awaitable[Sequence[Result]]]) -> None:
+        self._run = run
+        self._waiting: list[tuple[Request, asyncio.Future[Result]]] = []
+        self._worker: asyncio.Task[None] | None = None
+
+    def __call__(self, request: Request) -> asyncio.Future[Result]:
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((request, future))
+        if self._worker is None or self._worker.done():
+            self._worker = asyncio.create_task(self._work())
+        return future
+
+    async def _work(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:CHUNK], self._waiting[CHUNK:]
+            try:
+                results = await self._run([request for request, _ in batch])
+                for (_, future), result in zip(batch, results, strict=True):
+                    if not future.done():
+                        future.set_result(result)
+            except Exception as error:
+                for _, future in batch:
+                    if not future.done():
+                        future.set_exception(error)
+
+
 def chunks(values: Sequence[T], size: int = CHUNK) -> Iterator[Sequence[T]]:
     return (values[start : start + size] for start in range(0, len(values), size))
 
 
-def _take_write_lock(connection: Connection) -> None:
+def _take_write_lock(connection: sqlalchemy.Connection) -> None:
     level = "FULL" if connection.info["durable"] else "NORMAL"
     if connection.info.get("synchronous") != level:
         connection.exec_driver_sql(f"PRAGMA synchronous = {level}")
         connection.info["synchronous"] = level
     # A deferred transaction that starts by reading fails at once if another process then writes.
     connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+
+class _Among(FunctionElement[bool]):
+    inherit_cache = True
+
+
+@compiles(_Among)
+def _among_array(element: _Among, compiler: SQLCompiler, **how: Any) -> str:
+    return "{} = ANY({})".format(*(compiler.process(part, **how) for part in element.clauses))
+
+
+@compiles(_Among, "sqlite")
+def _among_json(element: _Among, compiler: SQLCompiler, **how: Any) -> str:
+    parts = (compiler.process(part, **how) for part in element.clauses)
+    return "{} IN (SELECT value FROM json_each({}))".format(*parts)
+
+
+def among(column: ColumnElement[Any], values: str | Iterable[Any]) -> ColumnElement[bool]:
+    """Like IN, but with the list as one parameter, which compiles only once.
+
+    `values` is the list, or the name under which it will be given.
+    """
+    kind = ARRAY(column.type).with_variant(JSON, "sqlite")
+    if isinstance(values, str):
+        return _Among(column, bindparam(values, type_=kind))
+    return _Among(column, bindparam(None, list(values), type_=kind))
+
+
+def byte_length(text: ColumnElement[Any], sqlite: bool) -> ColumnElement[int]:
+    return func.length(cast(text, LargeBinary)) if sqlite else func.octet_length(text)
+
+
+def upsert(connection: Connection, table: Table) -> Insert:
+    """An INSERT that offers ON CONFLICT, which both dialects spell alike."""
+    insert: Insert = sys.modules[f"sqlalchemy.dialects.{connection.dialect.name}"].insert(table)
+    return insert

@@ -1,25 +1,146 @@
 """Erasing: first from every query and model, then from the bytes on disk."""
 
+import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Collection, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Table, delete, func, select, update
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.records import Record, qualified_id
-from burble.storage import chains, rooms, schema, state, tombstones
-from burble.storage.database import Database, chunks
-from burble.storage.schema import holders, messages, reply_sources
-from burble.storage.sql import among, byte_length
+from burble.storage import (
+    consent,
+    imports,
+    messages,
+    plugin_data,
+    rooms,
+    schema,
+    snapshots,
+    state,
+    tombstones,
+)
+from burble.storage.database import Connection, Database, among, byte_length, chunks
+from burble.storage.plugin_data import Selection
+from burble.storage.schema import EVERYWHERE, holders, reply_sources
+from burble.text.phrases import Phrases
+from burble.types.record import Record, qualified_id
+from burble.types.room import Room
 
-_m = messages.c
+_m = schema.messages.c
 _BLANK = {column.name: None for column in _m if column.name not in ("id", "room_id")}
 _REWRITE_ALL, _REWRITE_SMALL = "rewrite wanted", "small tables hold old text"
 _COMPACT_ABOVE = 20_000  # blank rows
 
 
-async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool) -> list[str]:
-    """Blank messages and the replies made from them. Returns the learned ones' keys."""
+class Target(NamedTuple):
+    """What to erase: in one room or in all, whatever matches the one other field that is set."""
+
+    room_id: int | None
+    author: str | None = None
+    phrase: Phrases | None = None
+    import_id: int | None = None
+    before: int | None = None
+    message_ids: Collection[str] | None = None
+    everything: bool = False
+    asked_at: int = 0
+
+    @property
+    def for_good(self) -> bool:
+        """Whether the messages are barred from being learned again."""
+        return not (self.everything or self.import_id or self.before is not None)
+
+
+class Found(NamedTuple):
+    row_ids: list[int]
+    learned: int  # how many of those are not the bot's own turns
+    last_id: int  # that was searched
+
+
+async def search(database: Database, target: Target, after: int) -> AsyncIterator[Found]:
+    query = messages.paged(_m.by_bot, _m.text).where(*_conditions(target, database.is_sqlite))
+    async for page in messages.pages(database, query, after):
+        rows = await asyncio.to_thread(_holding, target.phrase, page) if target.phrase else page
+        yield Found([row.id for row in rows], sum(not row.by_bot for row in rows), page[-1].id)
+
+
+def _holding(phrase: Phrases, rows: Sequence[Any]) -> list[Any]:
+    return [row for row in rows if phrase.found_in(row.text)]
+
+
+def _conditions(target: Target, is_sqlite: bool) -> Iterator[messages.Condition]:
+    if target.author is not None:
+        yield messages.by_author(target.author, or_name=target.room_id is not None)
+    if target.phrase:
+        yield messages.may_contain(target.phrase.phrases[0], is_sqlite)
+    if target.import_id:
+        yield imports.held_only_by(target.import_id)
+    if target.before is not None:
+        yield messages.older_than(target.before)
+    if target.message_ids is not None:
+        yield messages.also_in_room(target.room_id or 0) & messages.with_message_ids(
+            target.message_ids
+        )
+    elif target.room_id is not None:
+        yield messages.in_room(target.room_id)
+
+
+def _plugin_values(target: Target) -> Selection | None:
+    if target.author is None and not (target.phrase or target.everything):
+        return None
+    holds = target.phrase.found_in if target.phrase else None
+    return Selection(target.room_id, target.author, holds)
+
+
+async def count_plugin_values(database: Database, target: Target) -> int:
+    if not (selection := _plugin_values(target)):
+        return 0
+    async with database.read() as connection:
+        keys, _ = await plugin_data.matching(connection, selection)
+    return len(keys)
+
+
+async def begin(database: Database, target: Target) -> None:
+    """Close the ways by which more of it could come in meanwhile."""
+    room_id = target.room_id
+    async with database.write() as connection:
+        if room_id is None:
+            forgotten = {"forgotten_at": target.asked_at}
+            return await consent.change(connection, str(target.author), EVERYWHERE, **forgotten)
+        await rooms.lock(connection, [room_id])
+        if target.message_ids is not None:
+            await tombstones.add(connection, [(room_id, id_) for id_ in target.message_ids])
+            await note_erasure(connection, room_id)
+        elif target.import_id:
+            await imports.stop(connection, room_id, id=target.import_id)
+        elif target.everything:
+            await imports.stop(connection, room_id)
+            await rooms.change(connection, room_id, listening_since=target.asked_at)
+
+
+async def finish(database: Database, target: Target) -> int:
+    """Erase what is kept beside the messages. Returns how many values of plugins that was."""
+    selection, room_id = _plugin_values(target), target.room_id
+    if not (selection or target.import_id):
+        return 0
+    named = Phrases([target.author]) if target.author and room_id else target.phrase
+    async with database.write() as connection:
+        # Even a value that was overwritten since may have left a copy.
+        keys, has_copies = (
+            await plugin_data.matching(connection, selection) if selection else ([], True)
+        )
+        await plugin_data.remove(connection, keys)
+        if room_id and named:
+            has_copies |= await imports.drop_labels(connection, room_id, named.found_in)
+        elif room_id and target.import_id:
+            await imports.unlist(connection, room_id, target.import_id)
+        elif room_id and target.everything:
+            await imports.remove_all(connection, room_id)
+        if has_copies or target.everything:
+            await state.put(connection, _REWRITE_SMALL, True)
+    return len(keys)
+
+
+async def erase(connection: Connection, ids: Sequence[int], for_good: bool) -> list[str]:
+    """Blank messages and the replies made from them. Returns the learned ones' ids."""
     wanted = among(_m.id, ids) & _m.text.is_not(None)
     locked = await rooms.lock(
         connection, set(await connection.scalars(select(_m.room_id).where(wanted)))
@@ -36,7 +157,9 @@ async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool)
     touched, freed = set(locked), Counter[int]()
     for chunk in chunks(sorted({*ids, *await connection.scalars(derived)})):
         freed.update(await _quota_bytes(connection, chunk))
-        blank = update(messages).where(among(_m.id, chunk)).values(_BLANK).returning(_m.room_id)
+        blank = (
+            update(schema.messages).where(among(_m.id, chunk)).values(_BLANK).returning(_m.room_id)
+        )
         touched.update(await connection.scalars(blank))
         await connection.execute(
             delete(reply_sources).where(among(reply_sources.c.reply_id, chunk))
@@ -45,11 +168,11 @@ async def erase(connection: AsyncConnection, ids: Sequence[int], for_good: bool)
     lost = Counter(row.room_id for row in learned)
     for room_id in sorted(touched):
         await note_erasure(connection, room_id, lost[room_id], freed[room_id])
-    await chains.taint(connection, touched)
+    await snapshots.taint(connection, touched)
     return [row.key for row in learned]
 
 
-async def _quota_bytes(connection: AsyncConnection, ids: Sequence[int]) -> dict[int, int]:
+async def _quota_bytes(connection: Connection, ids: Sequence[int]) -> dict[int, int]:
     """By room. The bot's turns count only if a save brought them."""
     size = func.sum(byte_length(_m.text, connection.dialect.name == "sqlite"))
     counts = _m.text.is_not(None) & (_m.by_bot.is_(None) | _m.import_id.is_not(None))
@@ -58,7 +181,7 @@ async def _quota_bytes(connection: AsyncConnection, ids: Sequence[int]) -> dict[
 
 
 async def note_erasure(
-    connection: AsyncConnection, room_id: int, lost: int = 0, freed_bytes: int = 0
+    connection: Connection, room_id: int, lost: int = 0, freed_bytes: int = 0
 ) -> None:
     room = schema.rooms.c
     await rooms.change(
@@ -70,7 +193,7 @@ async def note_erasure(
     )
 
 
-async def drop_room(connection: AsyncConnection, room: rooms.Room) -> None:
+async def drop_room(connection: Connection, room: Room) -> None:
     """Remove what is left of a room whose messages are erased."""
     await rooms.unlink(connection, room)
     tables: list[Table] = [schema.imports, schema.people, schema.tombstones, schema.edits]
@@ -79,14 +202,9 @@ async def drop_room(connection: AsyncConnection, room: rooms.Room) -> None:
     await connection.execute(delete(schema.rooms).where(schema.rooms.c.id == room.id))
 
 
-async def want_rewrite(connection: AsyncConnection) -> None:
-    """After a change to plugins' data or imports' names, whose moving rows leave copies behind."""
-    await state.put(connection, _REWRITE_SMALL, True)
-
-
 async def scrub(database: Database) -> None:
     """Remove every remaining copy of erased text that Burble can reach."""
-    await chains.delete_tainted(database)
+    await snapshots.delete_tainted(database)
     if not database.is_sqlite:
         return
     async with database.read() as connection:
@@ -102,7 +220,7 @@ async def scrub(database: Database) -> None:
     await database.flush_log()
 
 
-async def _rewrite(connection: AsyncConnection, table: Table) -> None:
+async def _rewrite(connection: Connection, table: Table) -> None:
     """Emptying a table zeroes its pages. Unlike VACUUM, it takes no longer in a large database."""
     for statement in (
         f"CREATE TEMP TABLE kept AS SELECT * FROM {table.name}",
@@ -126,6 +244,6 @@ async def compact(database: Database) -> None:
         async with database.write() as connection:
             for room in (await rooms.lock(connection, [room_id])).values():
                 await rooms.change(connection, room.id, compactions=room.compactions + 1)
-            await connection.execute(delete(messages).where(_m.room_id == room_id, blank))
-            await chains.taint(connection, [room_id])
+            await connection.execute(delete(schema.messages).where(_m.room_id == room_id, blank))
+            await snapshots.taint(connection, [room_id])
             await state.put(connection, _REWRITE_ALL, True)

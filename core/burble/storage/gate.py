@@ -5,42 +5,35 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import msgspec
 from msgspec.structs import astuple
-from sqlalchemy import bindparam, select
-from sqlalchemy.ext.asyncio import AsyncConnection
+from sqlalchemy import Table, bindparam, select
 
-from burble.identities import full_name
-from burble.records import Record, is_namesake, is_row_number, qualified_id
-from burble.storage import imports, people, rooms, tombstones
-from burble.storage.admission import (
-    FULL,
-    WITHHELD,
-    Intake,
-    objection_to_author,
-    predates_forgetting,
-)
+from burble.formats.authors import full_name
+from burble.storage import consent, erasure, imports, messages, rooms, schema, tombstones
+from burble.storage.consent import FULL, WITHHELD, Intake, objection_to_author, predates_forgetting
+from burble.storage.database import Connection, among
 from burble.storage.messages import RECORD_COLUMNS
-from burble.storage.rooms import Room
-from burble.storage.schema import messages
-from burble.storage.sql import among, insert_columns
+from burble.types.record import Record, is_namesake, is_row_number, qualified_id
+from burble.types.room import Room
 
 KNOWN = "already known"
 Entry = tuple[int, Record]  # with its room
-Key = tuple[int, str | None]  # a room, and a message's id in it
-_m = messages.c
-_BY_KEY = select(
+Name = tuple[int, str | None]  # a room, and a message's id in it
+_m = schema.messages.c
+_BY_ID = select(
     _m.id, _m.import_id, _m.room_id, _m.text, _m.key, _m.author, _m.name, _m.time
-).where(among(_m.key, "keys"))
-_BY_KEY_IN_ROOM = _BY_KEY.where(_m.room_id == bindparam("room_id"))
+).where(among(_m.key, "ids"))
+_BY_ID_IN_ROOM = _BY_ID.where(_m.room_id == bindparam("room_id"))
 
 
 class _Stored(NamedTuple):
-    records: dict[Key, Record]
-    imported: dict[Key, tuple[int, int]]  # of those that an import brought: row and import
+    records: dict[Name, Record]
+    imported: dict[Name, tuple[int, int]]  # of those that an import brought: row and import
 
 
 async def admit(
-    connection: AsyncConnection, entries: Sequence[Entry], intake: Intake
+    connection: Connection, entries: Sequence[Entry], intake: Intake
 ) -> list[str | None]:
     """Store what may be learned. For each room and record, returns why not, or None."""
     locked = await rooms.lock(connection, {room_id for room_id, _ in entries})
@@ -68,18 +61,56 @@ async def admit(
         added[room_id] += len(record.text.encode())
         accepted.append(entry)
     if not intake.dry_run:
-        await imports.hold(connection, held)
+        if held:
+            await imports.hold(connection, held)
         await _store(connection, accepted, added, intake)
     return reasons
 
 
+async def edit(
+    connection: Connection,
+    room_id: int,
+    new: Record,
+    intake: Intake,
+    now: float,
+    as_of: float | None,
+) -> bool:
+    """Replace a message's words, if the editor is its author. Returns whether it had others."""
+    await rooms.lock(connection, [room_id])
+    theirs = messages.with_message_ids([str(new.id)]) & messages.by_author(str(new.author))
+    found = await messages.records(connection, room_id, theirs)
+    row_id, old = next(
+        ((row_id, old) for row_id, old in found.items() if old.id == new.id), (0, None)
+    )
+    if old and old.text == new.text:
+        return False
+    if as_of and await tombstones.is_edited_since(connection, room_id, new, as_of):
+        return False
+    await tombstones.note_edit(connection, room_id, new, now)
+    if old is None:
+        await erasure.note_erasure(connection, room_id)
+        return False
+    unsigned = Record(new.text, new.id)  # as a file without authors has it
+    await tombstones.note_edit(connection, room_id, unsigned, now)
+    old.text, old.carrier = new.text, new.carrier or old.carrier
+    # The new row belongs to the same imports as the old.
+    intake.import_id = await connection.scalar(select(_m.import_id).filter_by(id=row_id))
+    holders = await imports.holders_of(connection, row_id)
+    await erasure.erase(connection, [row_id], for_good=False)
+    if old.text:
+        await admit(connection, [(room_id, old)], intake)
+    for new_row in await messages.row_ids_of(connection, room_id, [str(old.id)]):
+        await imports.hold(connection, [(new_row, holder) for holder in holders])
+    return True
+
+
 async def _objections(
-    connection: AsyncConnection, entries: Sequence[Entry], locked: dict[int, Room], intake: Intake
+    connection: Connection, entries: Sequence[Entry], locked: dict[int, Room], intake: Intake
 ) -> list[str | None]:
     """What speaks against each record, whether or not it is known."""
     intake.drop_future_times(record for _, record in entries)
     speakers = {(room_id, record.author) for room_id, record in entries}
-    standings = await people.standings(connection, {author for _, author in speakers})
+    standings = await consent.standings(connection, {author for _, author in speakers})
     await standings.mend_clock(connection, intake.said_just_now, intake.now)
     standing_of = {(room_id, author): standings.of(author, room_id) for room_id, author in speakers}
     against = {
@@ -92,9 +123,10 @@ async def _objections(
         if (retention := room.settings.retention)
     }
     blocked = await _with_blocked_phrases(entries, locked)
-    changed = [entry for entry in entries if locked[entry[0]].erasures]
-    erased = await tombstones.barred(connection, [(r, qualified_id(said)) for r, said in changed])
-    outdated = await tombstones.outdated(connection, changed)
+    erased, outdated = set[tombstones.Name](), set[Name]()
+    if changed := [entry for entry in entries if locked[entry[0]].erasures]:
+        erased = await tombstones.barred(connection, [(r, qualified_id(m)) for r, m in changed])
+        outdated = await tombstones.outdated(connection, changed)
 
     forgotten = any(standing.forgotten_at is not None for standing in standing_of.values())
     if not (blocked or oldest or forgotten or erased or outdated or any(against.values())):
@@ -118,7 +150,7 @@ async def _objections(
 
 async def _with_blocked_phrases(entries: Sequence[Entry], locked: dict[int, Room]) -> set[int]:
     """Checked here, under the room's lock, so that a running import heeds a new phrase."""
-    blocking = [room for room in locked.values() if room.blocks_phrases]
+    blocking = [room for room in locked.values() if room.blocked.phrases]
 
     def search() -> set[int]:
         phrases = {room.id: room.blocked for room in blocking}
@@ -132,18 +164,18 @@ async def _with_blocked_phrases(entries: Sequence[Entry], locked: dict[int, Room
 
 
 async def _stored(
-    connection: AsyncConnection, entries: Sequence[Entry], locked: dict[int, Room]
+    connection: Connection, entries: Sequence[Entry], locked: dict[int, Room]
 ) -> _Stored:
     """The stored messages that have these records' ids, plain or qualified."""
     stored = _Stored({}, {})
 
-    async def look_up(keys: Sequence[str | None]) -> None:
-        query = _BY_KEY_IN_ROOM if len(locked) == 1 else _BY_KEY
-        rows = await connection.execute(query, {"keys": keys, "room_id": entries[0][0]})
-        for row_id, import_id, room_id, text, key, *rest in rows:
-            stored.records[room_id, key] = Record(text, key, *rest)
+    async def look_up(ids: Sequence[str | None]) -> None:
+        query = _BY_ID_IN_ROOM if len(locked) == 1 else _BY_ID
+        rows = await connection.execute(query, {"ids": ids, "room_id": entries[0][0]})
+        for row_id, import_id, room_id, text, message_id, *rest in rows:
+            stored.records[room_id, message_id] = Record(text, message_id, *rest)
             if import_id is not None:
-                stored.imported[room_id, key] = row_id, import_id
+                stored.imported[room_id, message_id] = row_id, import_id
 
     await look_up([record.id for _, record in entries])
     # A qualified id is given only while a namesake has the plain one, which may be erased since.
@@ -152,7 +184,9 @@ async def _stored(
     return stored
 
 
-def _repetition(room: Room, record: Record, known: dict[Key, Record], intake: Intake) -> str | None:
+def _repetition(
+    room: Room, record: Record, known: dict[Name, Record], intake: Intake
+) -> str | None:
     """Why a record counts as learned already. One that only shares a row number is renamed."""
     same_id = known.get((room.id, record.id))
     if (same_id and is_namesake(record, same_id)) or (
@@ -177,7 +211,7 @@ def _new_holding(stored: _Stored, entry: Entry, intake: Intake) -> list[tuple[in
 
 
 async def _store(
-    connection: AsyncConnection, entries: Sequence[Entry], added: Mapping[int, int], intake: Intake
+    connection: Connection, entries: Sequence[Entry], added: Mapping[int, int], intake: Intake
 ) -> None:
     if not entries:
         return
@@ -189,5 +223,23 @@ async def _store(
         zip(RECORD_COLUMNS, zip(*map(astuple, records), strict=True), strict=False)
     )
     columns |= {"room_id": room_ids, "import_id": [intake.import_id] * len(records)}
-    await insert_columns(connection, messages, columns)
+    await _insert_columns(connection, schema.messages, columns)
     await rooms.grow(connection, Counter(room_ids), added)
+
+
+async def _insert_columns(
+    connection: Connection, table: Table, columns: dict[str, Sequence[Any]]
+) -> None:
+    """Insert many rows as one statement, during which Python is free to prepare the next."""
+    used = {name: values for name, values in columns.items() if values.count(None) < len(values)}
+    into = f"""INSERT INTO {table.name} ("{'", "'.join(used)}")"""
+    if connection.dialect.name == "sqlite":
+        cells = ", ".join(f"json_extract(value, '$[{n}]')" for n in range(len(used)))
+        rows = msgspec.json.encode(list(zip(*used.values(), strict=True))).decode()
+        await connection.exec_driver_sql(f"{into} SELECT {cells} FROM json_each(?)", (rows,))
+    else:
+        kinds = (table.c[name].type.compile(connection.dialect) for name in used)
+        arrays = ", ".join(f"%b::{kind}[]" for kind in kinds)
+        await connection.exec_driver_sql(
+            f"{into} SELECT * FROM unnest({arrays})", [(*map(list, used.values()),)]
+        )

@@ -9,12 +9,11 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, delete, exists, func, insert, or_, select, update
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.records import counted
 from burble.storage import state
+from burble.storage.database import Connection, upsert
 from burble.storage.schema import holders, imports, messages, rooms
-from burble.storage.sql import upsert
+from burble.types.record import counted
 
 UNFINISHED, STOPPED, DONE = "unfinished", "stopped", "done"
 _UNDONE = "undone"  # no longer listed, but still the age and the origin of messages that stayed
@@ -54,7 +53,7 @@ def history_cursor(room_id: int) -> str:
     return f"history {room_id}"
 
 
-async def begin(connection: AsyncConnection, room_id: int, origin: Origin, now: int) -> int:
+async def begin(connection: Connection, room_id: int, origin: Origin, now: int) -> int:
     """Take up the import of the same thing, or start a new one."""
     same = select(func.max(_i.id)).where(_i.room_id == room_id, _i.uploader == origin.uploader)
     if resumed := await connection.scalar(same.where(_i.fingerprint == origin.fingerprint)):
@@ -64,7 +63,7 @@ async def begin(connection: AsyncConnection, room_id: int, origin: Origin, now: 
     return int((await connection.execute(new.returning(_i.id))).scalar_one())
 
 
-async def end(connection: AsyncConnection, room_id: int, import_id: int, how: str) -> bool:
+async def end(connection: Connection, room_id: int, import_id: int, how: str) -> bool:
     """Returns whether the import stays listed. One that has no messages does not."""
     brought = select(_m.id).filter_by(room_id=room_id, import_id=import_id).order_by(_m.id.desc())
     held = select(_h.message_id).filter_by(import_id=import_id)
@@ -75,25 +74,31 @@ async def end(connection: AsyncConnection, room_id: int, import_id: int, how: st
     return False
 
 
-async def stop(connection: AsyncConnection, room_id: int, **which: object) -> None:
+async def stop(connection: Connection, room_id: int, **which: object) -> None:
     """Make running imports stop at their next step, in whichever process they run."""
     running = update(imports).filter_by(room_id=room_id, state=UNFINISHED, **which)
     await connection.execute(running.values(state=STOPPED))
 
 
-async def is_stopped(connection: AsyncConnection, import_id: int) -> bool:
+async def stop_histories(connection: Connection, names: Collection[str]) -> None:
+    named = select(rooms.c.id).where(rooms.c.name.in_(names)).order_by(rooms.c.id)
+    for room_id in await connection.scalars(named.with_for_update()):
+        await stop(connection, room_id, fingerprint=HISTORY.fingerprint)
+
+
+async def is_stopped(connection: Connection, import_id: int) -> bool:
     current = await connection.scalar(select(_i.state).filter_by(id=import_id))
     return current not in (UNFINISHED, DONE)
 
 
-async def hold(connection: AsyncConnection, pairs: Collection[tuple[int, int]]) -> None:
+async def hold(connection: Connection, pairs: Collection[tuple[int, int]]) -> None:
     """Note, for each row and import, that the import has that message too."""
     if pairs:
         rows = [{"message_id": row_id, "import_id": holder} for row_id, holder in pairs]
         await connection.execute(upsert(connection, holders).on_conflict_do_nothing(), rows)
 
 
-async def holders_of(connection: AsyncConnection, row_id: int) -> list[int]:
+async def holders_of(connection: Connection, row_id: int) -> list[int]:
     return list(await connection.scalars(select(_h.import_id).filter_by(message_id=row_id)))
 
 
@@ -125,12 +130,12 @@ def _brought_or_held_by(chosen: Select[Any]) -> ColumnElement[bool]:
     return or_(_m.import_id.is_(None), _m.import_id.in_(chosen), held)
 
 
-async def distrust(connection: AsyncConnection, import_id: int | None) -> None:
+async def distrust(connection: Connection, import_id: int | None) -> None:
     """From now on an import proves nobody's authorship, whoever gave its file."""
     await connection.execute(update(imports).filter_by(id=import_id).values(uploader="unknown"))
 
 
-async def every(connection: AsyncConnection, room_id: int) -> list[Import]:
+async def every(connection: Connection, room_id: int) -> list[Import]:
     own = (_i.room_id == room_id, _i.state != _UNDONE)
     bringing = select(_m.import_id, func.count()).where(_m.room_id == room_id, _m.by_bot.is_(None))
     holding = select(_h.import_id, func.count()).where(_h.import_id.in_(select(_i.id).where(*own)))
@@ -141,7 +146,7 @@ async def every(connection: AsyncConnection, room_id: int) -> list[Import]:
     return [Import(*row, brought.get(row.id, 0), held.get(row.id, 0)) for row in rows]
 
 
-async def unlist(connection: AsyncConnection, room_id: int, import_id: int) -> None:
+async def unlist(connection: Connection, room_id: int, import_id: int) -> None:
     """After an import is undone. The room's history can then be read from its start again."""
     undone = update(imports).filter_by(id=import_id)
     await connection.execute(undone.values(state=_UNDONE, label="", fingerprint=None))
@@ -149,14 +154,12 @@ async def unlist(connection: AsyncConnection, room_id: int, import_id: int) -> N
     await state.pop(connection, history_cursor(room_id))
 
 
-async def remove_all(connection: AsyncConnection, room_id: int) -> None:
+async def remove_all(connection: Connection, room_id: int) -> None:
     await connection.execute(delete(imports).filter_by(room_id=room_id))
     await state.pop(connection, history_cursor(room_id))
 
 
-async def drop_labels(
-    connection: AsyncConnection, room_id: int, holds: Callable[[str], bool]
-) -> bool:
+async def drop_labels(connection: Connection, room_id: int, holds: Callable[[str], bool]) -> bool:
     """Forget the names of the files that pass a test. Returns whether there were any."""
     files = select(_i.id, _i.label).where(_i.room_id == room_id, _i.label != HISTORY.label)
     named = [row.id for row in await connection.execute(files) if holds(row.label)]
@@ -164,7 +167,7 @@ async def drop_labels(
     return bool(named)
 
 
-async def rooms_reading_history(connection: AsyncConnection) -> list[str]:
+async def rooms_reading_history(connection: Connection) -> list[str]:
     query = select(rooms.c.name).join(imports, _i.room_id == rooms.c.id)
     unfinished = query.where(_i.fingerprint == HISTORY.fingerprint, _i.state == UNFINISHED)
     return list(await connection.scalars(unfinished.order_by(_i.id)))

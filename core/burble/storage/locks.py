@@ -6,11 +6,10 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppres
 from zlib import crc32
 
 from sqlalchemy import func, select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
 from burble.errors import StorageError
 from burble.storage import state
-from burble.storage.database import Database
+from burble.storage.database import Connection, Database
 
 _RENEW_EVERY, _LEASE = 0.5, 5  # seconds
 _HANDOVER = _LEASE + 1
@@ -70,7 +69,7 @@ async def _note_release(database: Database, key: str) -> None:
 
 
 @asynccontextmanager
-async def _while_connected(connection: AsyncConnection) -> AsyncIterator[None]:
+async def _while_connected(connection: Connection) -> AsyncIterator[None]:
     loop, lease = asyncio.get_running_loop(), asyncio.timeout(_LEASE)
 
     async def renew() -> None:

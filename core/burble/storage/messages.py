@@ -1,5 +1,6 @@
 """Reading messages. Long reads go page by page, so that none holds the database open."""
 
+import asyncio
 from collections.abc import AsyncIterator, Collection, Sequence
 from functools import cache
 from typing import Any
@@ -17,21 +18,20 @@ from sqlalchemy import (
     or_,
     select,
 )
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import discreet, platform_of, spellings
+from burble.formats.authors import discreet, spellings, typed_spellings
 from burble.markov.arrays import Array
-from burble.records import Record
-from burble.storage.database import Database
+from burble.storage.database import Connection, Database, among, byte_length
 from burble.storage.imports import from_the_platform, vouched
-from burble.storage.rooms import Room
 from burble.storage.schema import imports, messages, rooms
-from burble.storage.sql import among, byte_length
 from burble.text.phrases import fold
+from burble.types.record import Record
+from burble.types.room import Room, platform_of
 
 _PAGE = 2000  # rows, each of which may take 40 KB
 _LONGEST_PATTERN = 100
 _m = messages.c
+Query = Select[Any]
 Condition = ColumnElement[bool]
 LEARNED = and_(_m.text.is_not(None), _m.by_bot.is_(None))
 # In the order of a Record's fields.
@@ -52,23 +52,20 @@ def also_in_room(room_id: int) -> Condition:
 
 
 def by_author(author: str, or_name: bool = False) -> Condition:
-    signed = _m.author.in_(spellings(author))
-    return (
-        or_(signed, _m.name.in_([author, discreet(author)]), _m.author == f"telegram:{author}")
-        if or_name
-        else signed
-    )
+    if not or_name:
+        return _m.author.in_(spellings(author))
+    return _m.author.in_(typed_spellings(author)) | _m.name.in_([author, discreet(author)])
 
 
-def with_keys(keys: Collection[str]) -> Condition:
+def with_message_ids(ids: Collection[str]) -> Condition:
     # Two lookups by index; written as OR, the planner would rather scan the room.
     found = (
-        select(_m.id).where(among(_m.key, keys)).union(select(_m.id).where(among(_m.carrier, keys)))
+        select(_m.id).where(among(_m.key, ids)).union(select(_m.id).where(among(_m.carrier, ids)))
     )
     return _m.id.in_(found)
 
 
-def with_ids(ids: Collection[int]) -> Condition:
+def with_row_ids(ids: Collection[int]) -> Condition:
     return among(_m.id, ids)
 
 
@@ -102,11 +99,6 @@ def paged(*columns: Any) -> Select[Any]:
     return query.order_by(_m.id).limit(_PAGE)
 
 
-def texts(*conditions: Condition) -> Select[Any]:
-    """Pages of id, whether the bot said it, and text."""
-    return paged(_m.by_bot, _m.text).where(*conditions)
-
-
 @cache
 def model_rows(turns: int) -> Select[Any]:
     """Pages of one room's messages as a model takes them, each with some turns before it."""
@@ -124,13 +116,13 @@ def model_rows(turns: int) -> Select[Any]:
     return query.where(_m.room_id == bindparam("room_id"), LEARNED)
 
 
-async def id_before_newest(connection: AsyncConnection, room_id: int, count: int) -> int:
+async def id_before_newest(connection: Connection, room_id: int, count: int) -> int:
     """The id after which a room's newest `count` messages lie."""
     newest_first = select(_m.id).where(_m.room_id == room_id, LEARNED).order_by(_m.id.desc())
     return await connection.scalar(newest_first.offset(count).limit(1)) or 0
 
 
-async def blank_ids(connection: AsyncConnection, room_id: int) -> Array:
+async def blank_ids(connection: Connection, room_id: int) -> Array:
     listed = func.aggregate_strings(cast(_m.id, Text), " ")  # as rows, very many would be slow
     text = await connection.scalar(select(listed).where(_m.room_id == room_id, _m.text.is_(None)))
     return np.fromstring(text or "", np.int64, sep=" ")
@@ -143,14 +135,17 @@ def heard(room: Room, since: int) -> Select[Any]:
     return paged(_m.time, _m.carrier).where(LEARNED, *delivered)
 
 
-def ages(room_id: int) -> Select[Any]:
-    """Pages of id and time."""
-    return paged(func.coalesce(_AGE, 0)).where(in_room(room_id), LEARNED)
+async def in_spoken_order(database: Database, room_id: int) -> Any:
+    """An array of the row ids of a room's messages."""
+    ages = paged(func.coalesce(_AGE, 0)).where(in_room(room_id), LEARNED)
+    parts = [np.array([*map(tuple, rows)], np.int64) async for rows in pages(database, ages)]
+    row_ids, times = np.concatenate([np.empty((0, 2), np.int64), *parts]).T
+    return row_ids[await asyncio.to_thread(times.argsort, kind="stable")]
 
 
-async def records(connection: AsyncConnection, *conditions: Condition) -> dict[int, Record]:
-    rows = await connection.execute(select(_m.id, *_m[RECORD_COLUMNS]).where(LEARNED, *conditions))
-    return {row[0]: Record(*row[1:]) for row in rows.all()}
+async def records(connection: Connection, room_id: int, by_id: Condition) -> dict[int, Record]:
+    query = select(_m.id, *_m[RECORD_COLUMNS]).where(LEARNED, also_in_room(room_id), by_id)
+    return {row[0]: Record(*row[1:]) for row in await connection.execute(query)}
 
 
 def of_person(author: str) -> Select[Any]:
@@ -161,22 +156,20 @@ def of_person(author: str) -> Select[Any]:
     return query.where(LEARNED, by_author(author))
 
 
-async def uploaded_among(connection: AsyncConnection, ids: Collection[int]) -> list[int]:
-    signed = select(_m.id).where(with_ids(ids), _m.author.is_not(None))
-    return list(await connection.scalars(signed.where(~vouched())))
+async def for_saving(connection: Connection, room_id: int, row_ids: list[int]) -> list[Record]:
+    found = await records(connection, room_id, with_row_ids(row_ids))
+    signed = select(_m.id).where(with_row_ids(found), _m.author.is_not(None))
+    for row_id in await connection.scalars(signed.where(~vouched())):
+        found[row_id].uploaded = True
+    return [found[row_id] for row_id in row_ids if row_id in found]
 
 
-async def ids_of(connection: AsyncConnection, room_id: int, keys: Collection[str]) -> list[int]:
-    query = select(_m.id).where(among(_m.key, keys), _m.room_id == room_id, LEARNED)
+async def row_ids_of(connection: Connection, room_id: int, ids: Collection[str]) -> list[int]:
+    query = select(_m.id).where(among(_m.key, ids), _m.room_id == room_id, LEARNED)
     return list(await connection.scalars(query))
 
 
-async def import_of(connection: AsyncConnection, row_id: int) -> int | None:
-    import_id: int | None = await connection.scalar(select(_m.import_id).filter_by(id=row_id))
-    return import_id
-
-
-async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Any]:
+async def authors(connection: Connection, room_id: int) -> Sequence[Any]:
     """Each author, with a name that files gave them."""
     query = select(_m.author, func.max(_m.name)).group_by(_m.author)
     return (
@@ -184,7 +177,7 @@ async def authors(connection: AsyncConnection, room_id: int) -> Sequence[Any]:
     ).all()
 
 
-async def daily_counts(connection: AsyncConnection, room_id: int) -> dict[int, int]:
+async def daily_counts(connection: Connection, room_id: int) -> dict[int, int]:
     """Messages by day since 1970."""
     day = (_m.time // 86400).label("day")
     query = select(day, func.count()).where(in_room(room_id), LEARNED, _m.time.is_not(None))

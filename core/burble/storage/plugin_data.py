@@ -5,13 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import full_name
-from burble.storage import erasure
-from burble.storage.database import Database
+from burble.formats.authors import full_name
+from burble.storage.database import Connection, Database, upsert
 from burble.storage.schema import plugin_data
-from burble.storage.sql import upsert
 
 
 class Selection(NamedTuple):
@@ -53,14 +50,14 @@ class Store:
             return dict((await connection.execute(query)).all())
 
 
-async def of_person(connection: AsyncConnection, author: str) -> list[dict[str, Any]]:
+async def of_person(connection: Connection, author: str) -> list[dict[str, Any]]:
     query = select(plugin_data.c.plugin, plugin_data.c.key, plugin_data.c.value)
     rows = await connection.execute(query.filter_by(author=full_name(author)))
     return [dict(row) for row in rows.mappings()]
 
 
 async def matching(
-    connection: AsyncConnection, selection: Selection
+    connection: Connection, selection: Selection
 ) -> tuple[list[dict[str, Any]], bool]:
     """The keys of the selected values, and whether their room or person has any values at all."""
     room_id, author, holds = selection
@@ -81,14 +78,9 @@ async def matching(
     return await asyncio.to_thread(select_keys), bool(rows)
 
 
-async def erase(connection: AsyncConnection, selection: Selection) -> int:
-    """Returns how many values that was."""
-    keys, has_values = await matching(connection, selection)
+async def remove(connection: Connection, keys: list[dict[str, Any]]) -> None:
     for key in keys:
         await connection.execute(delete(plugin_data).filter_by(**key))
-    if has_values:  # even one that was overwritten since may have left a copy
-        await erasure.want_rewrite(connection)
-    return len(keys)
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -5,15 +5,14 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from sqlalchemy import Integer, bindparam, func, select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.records import Record, qualified_id
-from burble.saves import BotTurn
+from burble.formats.saves import BotTurn
 from burble.storage import rooms, tombstones
-from burble.storage.admission import Intake
-from burble.storage.messages import ids_of
+from burble.storage.consent import Intake
+from burble.storage.database import Connection, among, upsert
+from burble.storage.messages import row_ids_of
 from burble.storage.schema import messages, reply_sources
-from burble.storage.sql import among, upsert
+from burble.types.record import Record, qualified_id
 
 _m = messages.c
 _COUNT_LIVING = select(func.count()).where(among(_m.id, "ids"), _m.text.is_not(None))
@@ -23,14 +22,14 @@ _LOCK_ORIGINS = rooms.locking(
 
 
 class SaidReply(NamedTuple):
-    id: int
-    key: str
+    row_id: int
+    message_id: str
     text: str
     sources: Sequence[int]
 
 
 async def record(
-    connection: AsyncConnection,
+    connection: Connection,
     room_id: int,
     reply: Record,
     sources: Sequence[int],
@@ -50,48 +49,46 @@ async def record(
     return bool(reply_id)
 
 
-async def restore(connection: AsyncConnection, room_id: int, reply: Record, intake: Intake) -> None:
+async def restore(connection: Connection, room_id: int, reply: Record, intake: Intake) -> None:
     """Keep a turn from a save, if all that it was made from is here. It counts for the quota."""
     [room] = (await rooms.lock(connection, [room_id])).values()
-    keys = {intake.renamed.get(key, key) for key in reply.sources or ()}
-    if len(keys) > len(reply.text) or room.text_bytes >= intake.quota(room).text_bytes:
+    ids = {intake.renamed.get(id_, id_) for id_ in reply.sources or ()}
+    if len(ids) > len(reply.text) or room.text_bytes >= intake.quota(room).text_bytes:
         return
-    if room.blocks_phrases and await asyncio.to_thread(lambda: room.blocked.found_in(reply.text)):
+    if await asyncio.to_thread(room.blocked.found_in, reply.text):
         return
-    sources = await ids_of(connection, room_id, keys)
+    sources = await row_ids_of(connection, room_id, ids)
     is_erased = await tombstones.barred(connection, [(room_id, qualified_id(reply))])
-    if len(sources) < len(keys) or is_erased:
+    if len(sources) < len(ids) or is_erased:
         return
     reply.previous = intake.renamed.get(reply.previous, reply.previous)
     if await record(connection, room_id, reply, sources, intake.import_id):
         await rooms.grow(connection, {room_id: 0}, {room_id: len(reply.text.encode())})
 
 
-async def find(connection: AsyncConnection, room_id: int, key: str | None) -> SaidReply | None:
+async def find(connection: Connection, room_id: int, id_: str | None) -> SaidReply | None:
     """One of the bot's recorded replies: the one with this id, or else the latest."""
     query = select(_m.id, _m.key, _m.text).where(_m.room_id == room_id, _m.by_bot)
-    query = query.where(_m.key == key) if key else query.order_by(_m.id.desc()).limit(1)
+    query = query.where(_m.key == id_) if id_ else query.order_by(_m.id.desc()).limit(1)
     if (row := (await connection.execute(query)).first()) is None:
         return None
     sources = select(reply_sources.c.message_id).where(reply_sources.c.reply_id == row.id)
     return SaidReply(row.id, row.key, row.text, (await connection.scalars(sources)).all())
 
 
-async def turns(
-    connection: AsyncConnection, room_id: int, keys: Collection[str]
-) -> dict[str, BotTurn]:
+async def turns(connection: Connection, room_id: int, ids: Collection[str]) -> dict[str, BotTurn]:
     """The bot's turns among these ids, where they were made from this room's messages alone."""
     source = messages.alias()
     query = (
         select(_m.key, _m.text, _m.previous, source.c.key, source.c.room_id)
         .join_from(messages, reply_sources, reply_sources.c.reply_id == _m.id)
         .join(source, source.c.id == reply_sources.c.message_id)
-        .where(among(_m.key, keys), _m.room_id == room_id)
+        .where(among(_m.key, ids), _m.room_id == room_id)
     )
     turns: dict[str, BotTurn] = {}
     foreign = set()
-    for key, text, previous, source_key, source_room in await connection.execute(query):
-        turns.setdefault(key, BotTurn(key, text, (), previous)).sources += (source_key,)
+    for id_, text, previous, source_id, source_room in await connection.execute(query):
+        turns.setdefault(id_, BotTurn(id_, text, (), previous)).sources += (source_id,)
         if source_room != room_id:
-            foreign.add(key)
-    return {key: turn for key, turn in turns.items() if key not in foreign}
+            foreign.add(id_)
+    return {id_: turn for id_, turn in turns.items() if id_ not in foreign}

@@ -1,11 +1,12 @@
 """Rooms, and the links between them."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
 from functools import lru_cache
 from operator import itemgetter
 from threading import Lock
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachetools import LRUCache, cached
 from sqlalchemy import (
@@ -20,87 +21,29 @@ from sqlalchemy import (
     select,
     update,
 )
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.audiences import Audience
-from burble.identities import Place, platform_of
-from burble.settings import RoomSettings
+from burble.errors import UserError
+from burble.storage.database import Connection, Database, among, upsert
 from burble.storage.schema import links, rooms
-from burble.storage.sql import among, upsert
 from burble.text.phrases import Phrases
+from burble.types.room import Audience, Place, Room, platform_of
+from burble.types.settings import RoomSettings
 
 _CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # bytes
 _LOCAL_SETTINGS = json.dumps({"listen": "on"})
+_COLUMNS = rooms.c[
+    *("id", "name", "settings", "blocked", "disabled_plugins"),
+    *Place._fields[1:],
+    *Room._fields[Room._fields.index("shares_server") :],
+]
 
 
-class Room(NamedTuple):
-    """A row of `rooms`, as it was when read."""
-
-    id: int
-    name: str
-    settings_json: str
-    blocked_json: str
-    disabled_plugins_json: str
-    account: str | None
-    server: str | None
-    public: bool
-    shares_server: bool
-    announced: bool
-    left_at: int | None
-    size: int
-    additions: int
-    erasures: int
-    compactions: int
-    partner: str | None
-    audience_json: str | None
-    text_bytes: int
-    old_filters_until: int
-
-    @property
-    def settings(self) -> RoomSettings:
-        return _settings(self.settings_json)
-
-    @property
-    def blocked(self) -> Phrases:
-        """Slow the first time, so not for the event loop."""
-        return _phrases(self.blocked_json)[0]
-
-    @property
-    def blocks_phrases(self) -> bool:
-        return self.blocked_json != "[]"
-
-    @property
-    def blocked_phrases(self) -> tuple[str, ...]:
-        return tuple(json.loads(self.blocked_json))
-
-    @property
-    def disabled_plugins(self) -> tuple[str, ...]:
-        return _names(self.disabled_plugins_json)
-
-    @property
-    def is_local(self) -> bool:
-        return platform_of(self.name) is None
-
-    @property
-    def is_unused(self) -> bool:
-        """Whether it is a local room that exists only because its name was typed."""
-        return self.is_local and not self.additions and self.settings_json == _LOCAL_SETTINGS
-
-    @property
-    def place(self) -> Place:
-        audience = _audience(self.audience_json) if self.audience_json else None
-        return Place(self.name, self.account, self.server, self.public, self.partner, audience)
-
-    def may_give_to(self, taker: "Room") -> bool:
-        """Whether everyone who would see its text in the other room can read it here."""
-        if self.public or self.server is None or self.server != taker.server:
-            return self.public
-        own, theirs = self.place.audience, taker.place.audience
-        return own is not None and theirs is not None and own.includes(theirs)
-
-    def is_at(self, place: Place) -> bool:
-        """Whether the row agrees with what a platform reports."""
-        return place.account is None or (self.place == place and self.left_at is None)
+def _room(row: Sequence[Any]) -> Room:
+    id_, name, settings, blocked, disabled, account, server, public, partner, audience, *rest = row
+    place = Place(name, account, server, public, partner, audience and _audience(audience))
+    return Room(
+        id_, name, place, _settings(settings), _phrases(blocked)[0], _names(disabled), *rest
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -124,7 +67,7 @@ def _audience(stored: str) -> Audience:
     return Audience(*map(tuple, json.loads(stored)))
 
 
-def columns_of(place: Place) -> dict[str, object]:
+def _columns_of(place: Place) -> dict[str, object]:
     audience = place.audience and json.dumps(place.audience)
     named = {name: getattr(place, name) for name in ("account", "server", "public", "partner")}
     return named | {"audience": audience}
@@ -137,7 +80,7 @@ def locking(ids: SelectBase) -> Select[Any]:
 
 def _locking(condition: ColumnElement[bool]) -> Select[Any]:
     # Always locking in one order rules out deadlocks.
-    return select(rooms).where(condition).order_by(rooms.c.id).with_for_update()
+    return select(*_COLUMNS).where(condition).order_by(rooms.c.id).with_for_update()
 
 
 def _pool_query() -> Select[Any]:
@@ -145,11 +88,11 @@ def _pool_query() -> Select[Any]:
     server = select(rooms.c.server).where(rooms.c.id == own, rooms.c.shares_server).correlate(None)
     givers = select(links.c.giver_id).where(links.c.taker_id == own)
     peers = and_(rooms.c.shares_server, rooms.c.server.in_(server))
-    return select(rooms).where(or_(rooms.c.id == own, rooms.c.id.in_(givers), peers))
+    return select(*_COLUMNS).where(or_(rooms.c.id == own, rooms.c.id.in_(givers), peers))
 
 
 # Built once, since these run for every message.
-_BY_NAME = select(rooms).where(among(rooms.c.name, "names"))
+_BY_NAME = select(*_COLUMNS).where(among(rooms.c.name, "names"))
 _LOCKED = _locking(among(rooms.c.id, "ids"))
 _POOL = _pool_query().order_by(rooms.c.id)
 _GROW = (
@@ -163,73 +106,106 @@ _GROW = (
 )
 
 
-async def by_name(connection: AsyncConnection, names: Collection[str]) -> dict[str, Room]:
+async def by_name(connection: Connection, names: Collection[str]) -> dict[str, Room]:
     rows = await connection.execute(_BY_NAME, {"names": list(names)})
-    return {room.name: room for room in map(Room._make, rows.all())}
+    return {room.name: room for room in map(_room, rows.all())}
 
 
-async def every(connection: AsyncConnection, *conditions: ColumnElement[bool]) -> list[Room]:
-    rows = await connection.execute(select(rooms).where(*conditions).order_by(rooms.c.name))
-    return list(map(Room._make, rows.all()))
+async def every(connection: Connection, *conditions: ColumnElement[bool]) -> list[Room]:
+    rows = await connection.execute(select(*_COLUMNS).where(*conditions).order_by(rooms.c.name))
+    return list(map(_room, rows.all()))
 
 
-async def lock(connection: AsyncConnection, ids: Collection[int]) -> dict[int, Room]:
+async def lock(connection: Connection, ids: Collection[int]) -> dict[int, Room]:
     """Read rooms and hold off their other writers until the transaction ends."""
     rows = await connection.execute(_LOCKED, {"ids": list(ids)})
-    return {room.id: room for room in map(Room._make, rows.all())}
+    return {room.id: room for room in map(_room, rows.all())}
 
 
-async def pool(connection: AsyncConnection, room_id: int) -> list[Room]:
+async def pool(connection: Connection, room_id: int) -> list[Room]:
     """A room and those whose messages it may speak from."""
-    linked = list(map(Room._make, await connection.execute(_POOL, {"room_id": room_id})))
+    linked = list(map(_room, await connection.execute(_POOL, {"room_id": room_id})))
     own = next((room for room in linked if room.id == room_id), None)
-    return [room for room in linked if own and (room is own or room.may_give_to(own))]
+    return [room for room in linked if own and (room is own or room.place.may_give_to(own.place))]
 
 
-async def create(connection: AsyncConnection, places: Sequence[Place]) -> None:
+async def at(database: Database, places: Sequence[Place]) -> list[Room]:
+    """The room at each place, which is created or brought up to date if need be."""
+    wanted = {place.room: place for place in places}
+    async with database.read() as connection:
+        found = await by_name(connection, wanted)
+    missing = [place for name, place in wanted.items() if name not in found]
+    stale = [room for room in found.values() if not _is_at(room, wanted[room.name])]
+    if missing or stale:
+        async with database.write() as connection:
+            for room in stale:
+                await change(connection, room.id, left_at=None, **_columns_of(wanted[room.name]))
+            if missing:
+                await _create(connection, missing)
+            found = await by_name(connection, wanted)
+    return [found[place.room] for place in places]
+
+
+def _is_at(room: Room, place: Place) -> bool:
+    return place.account is None or (room.place == place and room.left_at is None)
+
+
+@asynccontextmanager
+async def changing(database: Database, room_id: int) -> AsyncIterator[tuple[Connection, Room]]:
+    """A transaction in which a room is locked, and the room as it is then."""
+    async with database.write() as connection:
+        if not (locked := await lock(connection, [room_id])):
+            raise UserError("This room's data has been erased.")
+        yield connection, locked[room_id]
+
+
+async def _create(connection: Connection, places: Sequence[Place]) -> None:
     rows = [
-        {"name": p.room, **columns_of(p)}
+        {"name": p.room, **_columns_of(p)}
         | {"settings": "{}" if platform_of(p.room) else _LOCAL_SETTINGS}
         for p in sorted(places, key=lambda place: place.room)
     ]
     await connection.execute(upsert(connection, rooms).on_conflict_do_nothing(), rows)
 
 
-async def change(connection: AsyncConnection, room_id: int, **values: object) -> Room:
-    changed = update(rooms).where(rooms.c.id == room_id).values(values).returning(rooms)
-    room = Room._make((await connection.execute(changed)).one())
-    is_closed = room.left_at or not (room.public or room.audience_json)
+async def change(connection: Connection, room_id: int, **values: Any) -> Room:
+    if "settings" in values:
+        values["settings"] = values["settings"].as_text()
+    for name in values.keys() & {"settings", "blocked", "disabled_plugins"}:
+        values[name] = json.dumps(values[name])
+    changed = update(rooms).where(rooms.c.id == room_id).values(values).returning(*_COLUMNS)
+    room = _room((await connection.execute(changed)).one())
+    is_closed = room.left_at or not (room.place.public or room.place.audience)
     if ("public" in values or "left_at" in values) and is_closed:
         return await _stop_giving(connection, room)
     return room
 
 
 async def grow(
-    connection: AsyncConnection, messages: Mapping[int, int], text_bytes: Mapping[int, int]
+    connection: Connection, messages: Mapping[int, int], text_bytes: Mapping[int, int]
 ) -> None:
     """Both are by room."""
     rows = [{"room_id": r, "added": n, "bytes": text_bytes[r]} for r, n in messages.items()]
     await connection.execute(_GROW, rows)
 
 
-async def link(connection: AsyncConnection, giver: Room, taker: Room) -> bool:
+async def link(connection: Connection, giver: Room, taker: Room) -> None:
     """Let one room speak from another's messages, if its readers may read those."""
-    if giver.may_give_to(taker):
+    if giver.place.may_give_to(taker.place):
         insert = upsert(connection, links).values(giver_id=giver.id, taker_id=taker.id)
         await connection.execute(insert.on_conflict_do_nothing())
-    return giver.may_give_to(taker)
 
 
-async def takers(connection: AsyncConnection, room_id: int) -> list[Room]:
+async def takers(connection: Connection, room_id: int) -> list[Room]:
     linked = select(links.c.taker_id).where(links.c.giver_id == room_id)
     return await every(connection, rooms.c.id.in_(linked))
 
 
-async def unlink(connection: AsyncConnection, room: Room) -> Room:
+async def unlink(connection: Connection, room: Room) -> Room:
     await connection.execute(delete(links).where(links.c.taker_id == room.id))
     return await _stop_giving(connection, room)
 
 
-async def _stop_giving(connection: AsyncConnection, room: Room) -> Room:
+async def _stop_giving(connection: Connection, room: Room) -> Room:
     await connection.execute(delete(links).where(links.c.giver_id == room.id))
     return await change(connection, room.id, shares_server=False)

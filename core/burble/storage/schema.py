@@ -53,6 +53,7 @@ rooms = Table(
     Column("audience", Text),  # JSON
     _counter("text_bytes"),
     _counter("old_filters_until"),  # the last message that was stored under weaker filters
+    _counter("listening_since"),  # catching up learns nothing from before it
     sqlite_autoincrement=True,
 )
 
@@ -63,7 +64,7 @@ messages = Table(
     metadata,
     Column("id", _RowId, primary_key=True),
     Column("room_id", Integer, nullable=False),
-    Column("key", Text),  # the platform's or the file's id
+    Column("key", Text),  # the message id, which the platform or the file gave
     Column("author", Text),
     Column("name", Text),
     Column("time", BigInteger),
@@ -144,7 +145,7 @@ links = Table(
     Column("giver_id", Integer, primary_key=True),
 )
 
-chains = Table(
+chains = Table(  # snapshots
     "chains",
     metadata,
     Column("id", Integer, primary_key=True),

@@ -3,22 +3,21 @@
 from typing import Any
 
 from sqlalchemy import delete, select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
+from burble.storage.database import Connection, upsert
 from burble.storage.schema import state
-from burble.storage.sql import upsert
 
 
-async def get(connection: AsyncConnection, key: str) -> Any:
+async def get(connection: Connection, key: str) -> Any:
     return await connection.scalar(select(state.c.value).where(state.c.key == key))
 
 
-async def put(connection: AsyncConnection, key: str, value: object) -> None:
+async def put(connection: Connection, key: str, value: object) -> None:
     insert = upsert(connection, state).values(key=key, value=value)
     await connection.execute(
         insert.on_conflict_do_update(index_elements=["key"], set_={"value": value})
     )
 
 
-async def pop(connection: AsyncConnection, key: str) -> Any:
+async def pop(connection: Connection, key: str) -> Any:
     return await connection.scalar(delete(state).where(state.c.key == key).returning(state.c.value))

@@ -5,14 +5,13 @@ from hashlib import blake2b
 from secrets import token_hex
 
 from sqlalchemy import select
-from sqlalchemy.ext.asyncio import AsyncConnection
 
-from burble.identities import full_name
-from burble.records import Record
+from burble.formats.authors import full_name
 from burble.storage import state
+from burble.storage.database import Connection, among, upsert
 from burble.storage.schema import edits, tombstones
 from burble.storage.schema import state as state_table
-from burble.storage.sql import among, upsert
+from burble.types.record import Record
 
 _SECRET = "tombstone key"
 _WORDINGS = 1 << 16  # enough to tell two wordings apart, and too few to confirm a guess
@@ -20,27 +19,27 @@ Name = tuple[int, str]  # a room and a message's id in it
 Hash = Callable[[str], int]
 
 
-async def add(connection: AsyncConnection, names: Collection[Name]) -> None:
+async def add(connection: Connection, names: Collection[Name]) -> None:
     if not names:
         return
     hashed = await _keyed_hash(connection, create=True)
-    rows = [{"digest": hashed(f"{room} {key}"), "room_id": room} for room, key in names]
+    rows = [{"digest": hashed(f"{room} {id_}"), "room_id": room} for room, id_ in names]
     await connection.execute(upsert(connection, tombstones).on_conflict_do_nothing(), rows)
 
 
-async def barred(connection: AsyncConnection, names: Collection[Name]) -> set[Name]:
+async def barred(connection: Connection, names: Collection[Name]) -> set[Name]:
     if not names:
         return set()
     hashed = await _keyed_hash(connection)
-    by_digest = {hashed(f"{room} {key}"): (room, key) for room, key in names}
+    by_digest = {hashed(f"{room} {id_}"): (room, id_) for room, id_ in names}
     query = select(tombstones.c.digest).where(among(tombstones.c.digest, by_digest))
     return {by_digest[digest] for digest in await connection.scalars(query)}
 
 
-async def note_edit(connection: AsyncConnection, room_id: int, edited: Record, now: int) -> None:
+async def note_edit(connection: Connection, room_id: int, edited: Record, now: float) -> None:
     """From now on, only this wording of its author's message may be learned."""
     hashed = await _keyed_hash(connection, create=True)
-    latest = {"wording": _wording(hashed, edited), "noted": now}
+    latest = {"wording": _wording(hashed, edited), "noted": int(now * 1000)}
     insert = upsert(connection, edits).values(
         digest=hashed(_signed(room_id, edited)), room_id=room_id, **latest
     )
@@ -48,15 +47,15 @@ async def note_edit(connection: AsyncConnection, room_id: int, edited: Record, n
 
 
 async def is_edited_since(
-    connection: AsyncConnection, room_id: int, record: Record, time: int
+    connection: Connection, room_id: int, record: Record, time: float
 ) -> bool:
     hashed = await _keyed_hash(connection)
     noted = select(edits.c.noted).filter_by(digest=hashed(_signed(room_id, record)))
-    return (await connection.scalar(noted) or 0) >= time
+    return (await connection.scalar(noted) or 0) >= int(time * 1000)
 
 
 async def outdated(
-    connection: AsyncConnection, entries: Collection[tuple[int, Record]]
+    connection: Connection, entries: Collection[tuple[int, Record]]
 ) -> set[tuple[int, str | None]]:
     """The rooms and ids of the records whose words have been edited since."""
     if not entries:
@@ -81,7 +80,7 @@ def _wording(hashed: Hash, record: Record) -> int:
     return hashed(f"{record.id} {record.text}") % _WORDINGS
 
 
-async def _keyed_hash(connection: AsyncConnection, create: bool = False) -> Hash:
+async def _keyed_hash(connection: Connection, create: bool = False) -> Hash:
     if create:
         new_secret = upsert(connection, state_table).values(key=_SECRET, value=token_hex(32))
         await connection.execute(new_secret.on_conflict_do_nothing())

@@ -1,6 +1,7 @@
 """A platform of no particular kind, on which tests are written as conversations."""
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -9,15 +10,16 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from burble.bot.adapter import Adapter
-from burble.bot.bot import Bot
-from burble.bot.plugin import NoSettings, Plugin
 from burble.brain.brain import Brain
-from burble.events import Attachment, Event, Invocation, Message, Reply, Respond
-from burble.identities import Place
-from burble.readers.unpacking import File
-from burble.records import new_id
+from burble.runtime.runtime import Runtime
+from burble.sdk.adapter import Adapter, Bot
+from burble.sdk.context import NoSettings
+from burble.sdk.plugin import Plugin
 from burble.testing.harness import eventually, serving
+from burble.types.events import Clock, Event, Invocation, Message, Reply, Respond
+from burble.types.file import Attachment, File
+from burble.types.record import new_id
+from burble.types.room import Place
 
 
 class Chat(Adapter):
@@ -25,7 +27,7 @@ class Chat(Adapter):
 
     name = "test"
     settings_model = NoSettings
-    bot: Bot
+    bot: Runtime
 
     def __init__(self) -> None:
         super().__init__(NoSettings())
@@ -33,9 +35,11 @@ class Chat(Adapter):
         self.private: set[str] = set()
         self.replies: list[Reply] = []  # to the latest thing said
         self.notices: defaultdict[str, list[str]] = defaultdict(list)  # posted unasked, by room
+        self.clock: Clock = time.time  # the bot's, which a test may replace
         self.last_id = ""  # of the latest message
 
     async def run(self, bot: Bot) -> None:
+        assert isinstance(bot, Runtime)
         self.bot = bot
         bot.connected(self)
         await asyncio.Future()
@@ -53,8 +57,8 @@ class Chat(Adapter):
         public = not partner and room not in self.private
         return Place(f"test:{room}", "bot", public=public, partner=partner)
 
-    async def brain(self, room: str = "lounge") -> Brain:
-        return await self.bot.brains.room(self.place(room))
+    async def brain(self, room: str = "lounge", by: str = "") -> Brain:
+        return await self.bot.directory.brain(self.place(room), by and f"test:{by}")
 
     async def say(
         self,
@@ -103,6 +107,6 @@ async def chatting(
     folder: Path, extra: Mapping[str, Plugin[Any]] | None = None, /, **config: Any
 ) -> AsyncIterator[Chat]:
     chat = Chat()
-    async with serving(folder, [chat], extra, **config) as bot:
+    async with serving(folder, [chat], extra, lambda: chat.clock(), **config) as bot:
         await eventually(lambda: bot.online)
         yield chat

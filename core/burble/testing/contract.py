@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 
 import pytest
 
-from burble.bot.bot import Bot
-from burble.bot.commands import Role
-from burble.bot.context import Context
-from burble.bot.plugin import Plugin
-from burble.events import Message, Reply
+from burble.runtime.runtime import Runtime
+from burble.sdk.commands import Role
+from burble.sdk.context import Context
+from burble.sdk.plugin import Plugin
 from burble.testing.harness import eventually
+from burble.types.events import Message, Reply
 
 probe = Plugin()  # the stage's bot must load this
 _LONG = " ".join(f"w{number}é" for number in range(900))
@@ -47,7 +47,7 @@ async def _answer(ctx: Context, message: Message) -> str | None:
 class Stage(ABC):
     """A running bot in one room, with a moderator and an ordinary member."""
 
-    bot: Bot
+    bot: Runtime
     room: str  # as Burble names it
     is_solitary = False  # one person, who moderates and sees everything
 
@@ -74,7 +74,7 @@ class Stage(ABC):
 @pytest.mark.asyncio
 class AdapterContract:
     async def test_reports_that_it_is_connected(self, stage: Stage) -> None:
-        assert await eventually(lambda: stage.bot.online) == stage.bot.adapters.keys()
+        assert await eventually(lambda: stage.bot.online) == stage.bot.platforms.adapters.keys()
 
     async def test_answers_when_addressed_without_its_own_name(self, stage: Stage) -> None:
         await stage.say("are you there? ünï 你好", addressed=True)
@@ -91,7 +91,8 @@ class AdapterContract:
         for text in ("the first line", "the second line"):
             await stage.say(text, addressed=True)
             await stage.shows(f"[{text}]")
-        numbers = await (await stage.bot.brains.room(stage.room)).stats()
+        brain = await stage.bot.directory.brain(stage.room)
+        numbers = await brain.stats()
         assert (numbers.messages, numbers.authors, numbers.tokens) == (2, 1, 6)
 
     async def test_passes_arguments_as_typed(self, stage: Stage) -> None:
@@ -116,5 +117,5 @@ class AdapterContract:
         assert ("for you alone" in others_saw) == stage.is_solitary
 
     async def test_speaks_unasked(self, stage: Stage) -> None:
-        await stage.bot.responder(stage.room)(Reply("out of the blue"))
+        await stage.bot.platforms.responder(stage.room)(Reply("out of the blue"))
         assert "out of the blue" in await stage.shows("out of the blue", moderator=False)

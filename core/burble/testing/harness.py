@@ -2,17 +2,19 @@
 
 import asyncio
 import inspect
+import time
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Any
 
-from burble.bot.adapter import Adapter
-from burble.bot.bot import Bot
-from burble.bot.plugin import Plugin
-from burble.bot.running import running
-from burble.brain.brains import Brains
+from burble.brain.directory import Directory
 from burble.config import Config
+from burble.runtime.running import started
+from burble.runtime.runtime import Runtime
+from burble.sdk.adapter import Adapter
+from burble.sdk.plugin import Plugin
+from burble.types.events import Clock
 
 _POLL = 0.02  # seconds
 
@@ -23,13 +25,16 @@ async def serving(
     adapters: Sequence[Adapter],
     extra: Mapping[str, Plugin[Any]] | None = None,
     /,
+    clock: Clock = time.time,
     **config: Any,
-) -> AsyncIterator[Bot]:
+) -> AsyncIterator[Runtime]:
     """`config` stands in for the operator's, which a test must never pick up."""
-    async with Brains.open(Config.model_construct(data_dir=folder, **config)) as brains:
-        brains.services.rng.seed(0)  # so that a test says the same each time
-        bot = Bot(brains, adapters, extra)
-        async with running(bot):
+    async with Directory.open(
+        Config.model_construct(data_dir=folder, **config), clock
+    ) as directory:
+        directory.speech.rng.seed(0)  # so that a test says the same each time
+        bot = Runtime(directory, adapters, extra)
+        async with started(bot):
             yield bot
 
 

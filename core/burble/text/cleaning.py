@@ -6,7 +6,7 @@ import regex
 
 from burble.text.detectors import Span, unwanted_spans
 from burble.text.detectors.files import ends_a_file_name
-from burble.text.printing import one_line
+from burble.text.printing import printable
 
 # What stands where something of each kind was removed. `one_line` lets nobody type these.
 _CUT = {"other": "\ufffc", "mention": "\ufeff", "secret": "\x7f"}
@@ -25,6 +25,18 @@ _COMMAND_OR_HTML = regex.compile(
     r"^(?:[!/\\$%&+=?;>~^,|.#-]+ ?[\p{L}\p{N}]|[!/\\$?.]|\p{L}{1,3}[!$?]\p{L})"
     r"|</?[a-zA-Z][\w-]*(?:[ /][^<>]*)?>|<!--|<[a-zA-Z]+ [^<>]*=|&#?\w+;"
 ).search
+_INVISIBLE = re.compile(r"[\u00ad\u200b\u2060-\u2064]")
+# These shape emoji and some scripts, but after ASCII they can only hide something.
+_HIDING = re.compile(r"(?<=[ -~])[\u034f\u200c-\u200f\ufe00-\ufe0f]++(?!\u20e3)")
+
+
+def one_line(text: str) -> str:
+    """What can be seen of a text, with single spaces."""
+    if not (text.isascii() and text.isprintable()):
+        text = _HIDING.sub("", _INVISIBLE.sub("", printable(text.replace("\r", " "))))
+    elif "  " not in text:
+        return text.strip()
+    return " ".join(text.split())
 
 
 def clean(text: str) -> str:

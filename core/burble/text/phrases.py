@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import cached_property
 
 import regex
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -34,22 +35,30 @@ class Phrases:
     """A set of phrases to look for, in time that does not grow with their number."""
 
     def __init__(self, phrases: Iterable[str]) -> None:
-        folded = [words for phrase in phrases if (words := fold(phrase).split())]
-        self._clues = _automaton([max(words, key=len) for words in folded])
-        self._phrases = _automaton([_in_pieces(" ".join(words)) for words in folded])
-
-    def __bool__(self) -> bool:
-        return self._clues is not None
+        self.phrases = tuple(phrases)
 
     def found_in(self, text: str) -> bool:
-        if self._clues is None or self._phrases is None:
+        """Slow the first time, so not for the event loop."""
+        if not self.phrases:
             return False
+        clues, whole = self._automata
         text = fold(text)
-        if not self._clues.find_matches_as_indexes(text):
+        if not clues.find_matches_as_indexes(text):
             return False
         # "c++" is found as it is written, and "big red" in "big, red" too.
         spellings = (" ".join(text.split()), _GAPS.sub(" ", text))
-        return any(self._phrases.find_matches_as_indexes(_in_pieces(s)) for s in spellings)
+        return any(whole.find_matches_as_indexes(_in_pieces(s)) for s in spellings)
+
+    def other_than(self, phrase: str) -> list[str]:
+        folded = fold(phrase)
+        return [other for other in self.phrases if fold(other) != folded]
+
+    @cached_property
+    def _automata(self) -> tuple[AhoCorasick, AhoCorasick]:
+        """One for each phrase's longest word, which is quick to rule out, and one for it whole."""
+        folded = [words for phrase in self.phrases if (words := fold(phrase).split())]
+        clues = [max(words, key=len) for words in folded]
+        return _automaton(clues), _automaton([_in_pieces(" ".join(words)) for words in folded])
 
 
 def _in_pieces(text: str) -> str:
@@ -57,7 +66,5 @@ def _in_pieces(text: str) -> str:
     return _EDGE.join(["", *_PIECES(text), ""])
 
 
-def _automaton(patterns: list[str]) -> AhoCorasick | None:
-    if not patterns:
-        return None
+def _automaton(patterns: list[str]) -> AhoCorasick:
     return AhoCorasick(patterns, store_patterns=False, implementation=Implementation.ContiguousNFA)

@@ -12,7 +12,7 @@ down_revision = "0001"
 def upgrade() -> None:
     op.add_column("rooms", sa.Column("partner", sa.Text()))
     op.add_column("rooms", sa.Column("audience", sa.Text()))
-    for name in ("text_bytes", "old_filters_until"):
+    for name in ("text_bytes", "old_filters_until", "listening_since"):
         op.add_column(
             "rooms", sa.Column(name, sa.BigInteger(), server_default=sa.text("0"), nullable=False)
         )
@@ -32,6 +32,11 @@ def upgrade() -> None:
     )
     _measure_rooms()
     _describe_imports()
+    # One plugin used to learn and to talk.
+    op.execute(
+        "UPDATE rooms SET disabled_plugins = "
+        """replace(disabled_plugins, '"talk"', '"learn", "talk"')"""
+    )
     op.execute("UPDATE messages SET time = NULL WHERE time > 253402300799")  # past the year 9999
     # Reading forwards, Matrix histories on other servers seemed to be at their end at once.
     op.execute("DELETE FROM state WHERE key LIKE 'history %'")

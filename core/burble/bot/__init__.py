@@ -1,1 +1,0 @@
-"""The running bot: queues, handlers, commands, and the interfaces for plugins and adapters."""

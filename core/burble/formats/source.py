@@ -1,0 +1,149 @@
+"""One file as readers see it, and the interface of a reader."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PurePosixPath
+from typing import IO, Literal
+
+import chardet
+
+from burble.errors import FileError
+from burble.types.record import Record, Skip
+
+LONGEST_LINE = 1 << 20  # characters
+_SAMPLE = 1 << 16
+_BINARY = "application/octet-stream"
+# The Latin code pages are too alike to tell apart in a short file, so only the commonest is here.
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5"),
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a person can say about their files. None of it is usually needed."""
+
+    format: str | None = None
+    encoding: str | None = None
+    column: str | None = None  # the column or key that holds the text
+    dates: Literal["dmy", "mdy"] | None = None
+    chats: tuple[str, ...] = ()  # which chats of an archive to take, or "all"
+    unpacked_limit: int = 32 << 30
+
+    def wants_chat(self, title: str) -> bool:
+        """A chat titled "name (id)" can be chosen by either part."""
+        name, _, number = title.casefold().removesuffix(")").rpartition(" (")
+        wanted = {chat.casefold() for chat in self.chats}
+        return not wanted or bool(wanted & {"all", title.casefold(), name, number})
+
+
+@dataclass
+class Source:
+    """A file, already unpacked. It can be read as often as needed, always as a stream."""
+
+    name: str
+    open: Callable[[], AbstractContextManager[IO[bytes]]]
+    options: ReadOptions = field(default_factory=ReadOptions)
+    archived: bool = False
+    beside: "Callable[[str], Source | None]" = lambda _: None  # finds a file by relative path
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    def as_chat(self) -> list[str]:
+        """For formats with one chat a file: its name, where an archive may hold several."""
+        return (
+            [PurePosixPath(self.name.partition("/")[2]).with_suffix("").as_posix()]
+            if self.archived
+            else []
+        )
+
+    @property
+    def is_wanted_chat(self) -> bool:
+        return not self.archived or self.options.wants_chat(*self.as_chat())
+
+    @cached_property
+    def encoding(self) -> str:
+        sample = self._sample()
+        found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=False)
+        kind = found.get("mime_type") or _BINARY
+        # An IRC log's colour codes look binary too, but it holds no zero bytes.
+        if not (found["encoding"] or kind.startswith("text/")) and (
+            kind != _BINARY or b"\0" in sample
+        ):
+            raise FileError(f"this is {_described(kind)}, not text")
+        encoding = self.options.encoding or found["encoding"] or "utf-8"
+        return "utf-8" if encoding == "ascii" else encoding
+
+    @contextmanager
+    def text(self) -> Iterator[IO[str]]:
+        encoding = self.encoding
+        with self.open() as file:
+            stream = io.TextIOWrapper(file, encoding, errors="replace")
+            try:
+                yield stream
+            finally:
+                stream.detach()
+
+    @cached_property
+    def head(self) -> str:
+        """The beginning of the text, for recognising its format."""
+        with self.text() as stream:
+            return stream.read(_SAMPLE).lstrip("\ufeff")
+
+    @cached_property
+    def first_lines(self) -> list[str]:
+        return [line for line in self.head.split("\n") if line.strip()][:200]
+
+    def lines(self) -> Iterator[tuple[int, str | Skip]]:
+        """Each line with its number, or a Skip for one that is too long."""
+        with self.text() as stream:
+            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+                if len(line) < LONGEST_LINE or line.endswith("\n"):
+                    yield number, line.rstrip("\n").lstrip("\ufeff")
+                    continue
+                while line and not line.endswith("\n"):
+                    line = stream.readline(LONGEST_LINE)
+                yield number, Skip(f"over {LONGEST_LINE:,} characters long", f"line {number}")
+
+    def release(self) -> None:
+        """Let go of the head, since an archive can hold very many files."""
+        for cached in ("head", "first_lines"):
+            vars(self).pop(cached, None)
+
+    def _sample(self) -> bytes:
+        """The first stretch that is not plain ASCII, since nothing before it tells."""
+        with self.open() as file:
+            first = chunk = file.read(_SAMPLE)
+            while chunk and chunk.isascii() and b"\0" not in first:
+                chunk = file.read(_SAMPLE) + file.readline(_SAMPLE)
+            return chunk or first
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A file format. The recognising reader with the lowest `rank` reads a file."""
+
+    title: str
+    recognises: Callable[[Source], bool]
+    read: Callable[[Source], Iterable[Record | Skip]]
+    rank: int = 0
+    # For formats that may hold private chats: their names, so that a person can choose.
+    chats: Callable[[Source], list[str]] = lambda _: []
+    # Whether the files around this one are only its attachments and bookkeeping.
+    owns_archive: Callable[[Source], bool] = lambda _: False
+    links_turns: bool = False  # whether `read` sets `Record.previous` itself
+
+
+def _described(mime_type: str) -> str:
+    family = {"image": "a picture", "audio": "a sound", "video": "a video"}
+    group, _, kind = mime_type.partition("/")
+    if group in family:
+        return f"{family[group]} ({kind.upper()})"
+    return {"pdf": "a PDF", "octet-stream": "binary data"}.get(kind, f"a file of type {mime_type}")

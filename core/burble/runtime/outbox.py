@@ -1,0 +1,83 @@
+"""Delivers what the bot says, and keeps the record of it."""
+
+import asyncio
+import logging
+from collections import Counter
+from dataclasses import replace
+from weakref import WeakValueDictionary
+
+from burble.brain.directory import Directory
+from burble.errors import BurbleError, CannotSpeakError
+from burble.sdk.adapter import Platforms
+from burble.storage import replies, rooms
+from burble.text.printing import printable
+from burble.types.events import Reply, Respond
+from burble.types.record import Record, new_id
+from burble.types.room import Room, platform_of
+
+_SEND_TIMEOUT = 600  # seconds: enough for a large upload or a long rate limit
+_NOTICE = (
+    "I now learn from this room: I store each message's text, author and time, and mix them into "
+    "my replies. To stay out, use {0}privacy opt-out; to erase what I have of yours, {0}forget me."
+)
+log = logging.getLogger(__name__)
+
+
+class Outbox:
+    def __init__(self, directory: Directory, platforms: Platforms, counts: Counter[str]) -> None:
+        self._directory, self._platforms, self._counts = directory, platforms, counts
+        self._mute_rooms: set[str] = set()
+        self._announcing = WeakValueDictionary[str, asyncio.Lock]()
+
+    async def send(self, room: Room, respond: Respond, reply: Reply) -> str | None:
+        """Deliver a reply, and record it if the model made it."""
+        reply_id = await self.deliver(room.name, respond, reply)
+        if reply.sources and not reply.private and room.name not in self._mute_rooms:
+            self._counts["replies"] += 1
+            talk, now = self._directory.conversations.of(room), int(self._directory.clock())
+            turn = Record(reply.text, reply_id or new_id(), time=now, previous=talk.last_id())
+            talk.say(turn.id, turn.text)
+            async with self._directory.database.write(durable=False) as connection:
+                await replies.record(connection, room.id, turn, reply.sources)
+        return reply_id
+
+    async def deliver(self, room: str, respond: Respond, reply: Reply) -> str | None:
+        try:
+            async with asyncio.timeout(_SEND_TIMEOUT):
+                reply_id = await respond(replace(reply, text=printable(reply.text)))
+        except CannotSpeakError as error:
+            self._report_mute(room, error)
+            return None
+        self._mute_rooms.discard(room)
+        return reply_id
+
+    async def notify(self, room: str, text: str) -> None:
+        try:
+            await self.deliver(room, self._platforms.responder(room), Reply(text))
+        except BurbleError as error:
+            log.warning("Cannot post a notice in %s: %s", room, error)
+
+    async def announce(self, room: Room) -> str | None:
+        """Tell a room that it is learned from, once. Returns why that failed, if it did."""
+        adapter = self._platforms.adapters.get(platform_of(room.name) or "")
+        async with self._announcing.setdefault(room.name, asyncio.Lock()):
+            current = await self._directory.existing(room.name)
+            if not (adapter and current and current.needs_notice):
+                return None
+            notice = _NOTICE.format(adapter.prefix)
+            if policy := self._directory.config.privacy_policy:
+                notice += f" Policy: {policy}"
+            try:
+                await asyncio.wait_for(adapter.responder(room.name)(Reply(notice)), _SEND_TIMEOUT)
+            except Exception as error:
+                cause = str(error) if isinstance(error, BurbleError) else type(error).__name__
+                self._report_mute(room.name, cause)
+                return cause
+            async with rooms.changing(self._directory.database, room.id) as (connection, current):
+                await rooms.change(connection, room.id, announced=current.settings.listen)
+        return None
+
+    def _report_mute(self, room: str, cause: object) -> None:
+        if room not in self._mute_rooms:
+            log.warning("Cannot speak in %s: %s", room, cause)
+        self._mute_rooms.add(room)

@@ -1,0 +1,75 @@
+"""The optional /health and /metrics endpoints."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.process_collector import ProcessCollector
+from prometheus_client.registry import Collector
+
+from burble.errors import ConfigError, StorageError
+from burble.runtime.runtime import Runtime
+
+_COUNTERS = {
+    "messages": "Messages handled",
+    "replies": "Generated replies sent",
+    "commands": "Commands received",
+    "failures": "Handlers and commands that failed",
+    "adapter_restarts": "Restarts of an adapter",
+    "dropped_unasked_replies": "Messages not considered for an unasked reply, under overload",
+    "dropped_messages": "Messages dropped under overload",
+    "dropped_commands": "Commands dropped under overload",
+}
+
+
+class _Metrics(Collector):
+    def __init__(self, bot: Runtime) -> None:
+        self._bot = bot
+
+    def collect(self) -> Iterator[Metric]:
+        bot = self._bot
+        for name, meaning in _COUNTERS.items():
+            yield CounterMetricFamily(f"burble_{name}", meaning, bot.counts[name])
+        yield GaugeMetricFamily("burble_queued_events", "Events waiting", bot.dispatcher.waiting)
+        yield GaugeMetricFamily("burble_model_bytes", "Open models", bot.directory.models.nbytes)
+        online = GaugeMetricFamily("burble_adapter_up", "Whether connected", labels=["adapter"])
+        for name in bot.platforms.adapters:
+            online.add_metric([name], name in bot.online)
+        yield online
+
+
+@asynccontextmanager
+async def monitoring(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
+    registry = CollectorRegistry()
+    registry.register(_Metrics(bot))
+    ProcessCollector(registry=registry)
+
+    async def health(_: web.Request) -> web.Response:
+        parts = {name: name in bot.online for name in bot.platforms.adapters} | {"database": True}
+        try:
+            await bot.recall("health")
+        except StorageError:
+            parts["database"] = False
+        return web.json_response(parts, status=200 if all(parts.values()) else 503)
+
+    async def metrics(_: web.Request) -> web.Response:
+        return web.Response(
+            body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
+        )
+
+    app = web.Application()
+    app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
+    runner = web.AppRunner(app, access_log=None)
+    await runner.setup()
+    try:
+        try:
+            await web.TCPSite(runner, host, port).start()
+        except OSError as error:
+            raise ConfigError(
+                f"Bad setting monitor_port or monitor_host: {error.strerror}."
+            ) from error
+        yield
+    finally:
+        await runner.cleanup()

@@ -1,0 +1,122 @@
+"""How a plugin declares what it does. Decorators return the function unchanged."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from pydantic import BaseModel
+from typing_extensions import TypeVar
+
+from burble.markov.voice import Draft, Style, Voice
+from burble.sdk.commands import Command, Role, declare
+from burble.sdk.context import Context, Host, NoSettings, S
+from burble.types.events import Erased, Message, Reply
+
+
+@dataclass(frozen=True)
+class Confirm:
+    """Return this from a command to ask first. `action` runs only if the same person agrees."""
+
+    question: str
+    action: Callable[[Context[Any]], Awaitable["Answer"]]
+
+
+Answer = str | Reply | Confirm | None
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Answer]])
+Observer = Callable[[Context[S], Message], Awaitable[None]]
+Responder = Callable[[Context[S], Message], Awaitable[str | Reply | None]]
+Hook = Callable[[Host[S]], Awaitable[None]]
+ErasureHook = Callable[[Host[S], Erased], Awaitable[None]]
+DataHook = Callable[[Host[S], str], Awaitable[Any]]
+Compose = TypeVar("Compose", bound=Callable[[Voice], Iterable[Draft | str]])
+
+
+class Plugin(Generic[S]):
+    """`settings` is a pydantic model, filled from [plugins.NAME]. A room can switch off any
+    plugin that is not `required`. Responders of lower `rank` are asked first. Rooms are told
+    that the bot listens only while a plugin that `learns` is on.
+    """
+
+    def __init__(
+        self,
+        settings: type[S] | None = None,
+        *,
+        required: bool = False,
+        rank: int = 0,
+        learns: bool = False,
+    ) -> None:
+        self.settings_model: type[BaseModel] = settings or NoSettings
+        self.required = required
+        self.rank = rank
+        self.learns = learns
+        self.styles: dict[str, Style] = {}
+        self.commands: list[Command] = []
+        self.observers: list[Observer[S]] = []
+        self.responders: list[Responder[S]] = []
+        self.start_hooks: list[Hook[S]] = []
+        self.stop_hooks: list[Hook[S]] = []
+        self.periodic: list[tuple[float, Hook[S]]] = []
+        self.erasure_hooks: list[ErasureHook[S]] = []
+        self.data_hooks: list[DataHook[S]] = []
+
+    def command(
+        self,
+        name: str | None = None,
+        *,
+        role: Role = Role.ANYONE,
+        private: bool = False,
+        quiet: bool = False,
+        slow: bool = False,
+    ) -> Callable[[Handler], Handler]:
+        """Declare a command by its signature and docstring. "forget me" names a subcommand."""
+
+        def record(run: Handler) -> Handler:
+            how = {"role": role, "private": private, "quiet": quiet, "slow": slow}
+            self.commands.append(declare(run, name or run.__name__, **how))
+            return run
+
+        return record
+
+    def style(self, compose: Compose) -> Compose:
+        """Declare a reply style, named as its function. For more options, add to `styles`."""
+        self.styles[compose.__name__.lower()] = Style(compose)
+        return compose
+
+    def observer(self, run: Observer[S]) -> Observer[S]:
+        """See every message, before any responder does."""
+        self.observers.append(run)
+        return run
+
+    def responder(self, run: Responder[S]) -> Responder[S]:
+        """Answer a message, or return None to leave it to the next responder."""
+        self.responders.append(run)
+        return run
+
+    def on_start(self, run: Hook[S]) -> Hook[S]:
+        self.start_hooks.append(run)
+        return run
+
+    def on_stop(self, run: Hook[S]) -> Hook[S]:
+        self.stop_hooks.append(run)
+        return run
+
+    def every(self, seconds: float) -> Callable[[Hook[S]], Hook[S]]:
+        """Run again and again, with this pause before each run."""
+        if seconds <= 0:
+            raise TypeError("A periodic task needs a pause above zero.")
+
+        def record(run: Hook[S]) -> Hook[S]:
+            self.periodic.append((seconds, run))
+            return run
+
+        return record
+
+    def on_erasure(self, run: ErasureHook[S]) -> ErasureHook[S]:
+        """Hear what was erased, to clear anything kept outside of the plugin's stores."""
+        self.erasure_hooks.append(run)
+        return run
+
+    def on_data_request(self, run: DataHook[S]) -> DataHook[S]:
+        """Add JSON to a person's export, for anything kept outside of the plugin's stores."""
+        self.data_hooks.append(run)
+        return run
