@@ -2,7 +2,8 @@
 
 import signal
 
-from burble.testing.harness import eventually
+from burble.testing.harness import eventually, serving
+from burble_adapters.matrix.adapter import MatrixAdapter
 from support.talk import texts
 
 
@@ -83,3 +84,23 @@ async def test_init_doctor_and_a_restored_backup(burble, network, host, tmp_path
     burble("restore", "all.zip")
     await started(burble)
     assert (await host.ask(room, "!stats", "2 messages"))["was_encrypted"]
+
+
+async def test_a_rejoin_replays_nothing(bot, host):
+    room = await host.room_with_bot()
+    await host.ask(room, "!listen on", "I am listening")
+    host.call("POST", "rooms", room, "kick", body={"user_id": host.bot_id})
+    await host.say(room, "said while it was out")
+    host.call("POST", "rooms", room, "invite", body={"user_id": host.bot_id})
+    await host.bot_is_in(room)
+    await host.say(room, "said afterwards")
+    await bot.comes_to_hold(room, ["said afterwards"])
+
+
+async def test_two_spellings_of_an_account_share_its_lock(online, network, caplog):
+    async with online() as first:
+        settings = network.settings(user=network.bot_id[1:].partition(":")[0])
+        other = MatrixAdapter(MatrixAdapter.settings_model(**settings))
+        async with serving(first.config.data_dir, [other]) as second:
+            await eventually(lambda: "standing by" in caplog.text)
+            assert not second.online

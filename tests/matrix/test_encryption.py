@@ -14,6 +14,7 @@ from burble.runtime.runtime import Runtime
 from burble.testing.harness import eventually
 from burble_adapters.matrix import MatrixAdapter
 from support.matrix import ENCRYPTION
+from support.proxy import proxy_to
 
 
 def published(host):
@@ -114,7 +115,7 @@ async def test_nothing_is_sent_in_the_clear_once_encryption_is_on(bot, host):
     room = await host.room_with_bot()
     await host.ask(room, "!help")
     host.set_state(room, ENCRYPTION["type"], ENCRYPTION["content"])
-    await bot.notify(f"matrix:{room}", "before any sync")
+    await bot.outbox.notify(f"matrix:{room}", "before any sync")
     assert (await host.hears("before any sync"))["was_encrypted"]
 
 
@@ -154,3 +155,40 @@ async def run_until_refused(settings):
     async with Directory.open(Config()) as directory:
         adapter = MatrixAdapter(MatrixAdapter.settings_model(**settings))
         await until_stopped(Runtime(directory, [adapter]), asyncio.Event())
+
+
+async def test_one_persons_failure_does_not_cut_off_their_server(online, synapse, host):
+    listed = host.call("POST", "keys", "query", body={"device_keys": {host.id: []}})
+    async with proxy_to(synapse.url) as proxy, online(homeserver=proxy.url):
+        room = await host.room_with_bot(encrypted=True)
+        proxy.answers["keys/query"] = 200, listed | {"failures": {"localhost": {"status": 503}}}
+        assert await host.ask(room, "!settings", "listen")
+
+
+async def test_a_device_that_was_missing_from_one_listing_comes_back(online, synapse, host):
+    async with proxy_to(synapse.url) as proxy:
+        async with online(homeserver=proxy.url):
+            room = await host.room_with_bot(encrypted=True)
+            await host.ask(room, "!settings", "listen")
+        async with online(homeserver=proxy.url):
+            proxy.answers["keys/query"] = 200, {"device_keys": {host.id: {}}}
+            await host.say(room, "!help")
+            await eventually(lambda: proxy.answered)
+        proxy.answers.clear()
+        async with online(homeserver=proxy.url):
+            assert await host.ask(room, "!stats", "Nothing")
+
+
+async def test_a_newcomers_failed_key_exchange_holds_up_nobody(
+    online, synapse, host, network, monkeypatch
+):
+    monkeypatch.setattr("burble_adapters.matrix.homeserver._PAUSES", (0.01,))
+    async with proxy_to(synapse.url) as proxy, online(homeserver=proxy.url):
+        room = await host.room_with_bot(encrypted=True)
+        await host.ask(room, "!settings", "listen")
+        newcomer = await network.member("new")
+        await host.client.room_invite(room, newcomer.id)
+        await newcomer.client.join(room)
+        await host.sync()
+        proxy.answers["keys/claim"] = 504, "Gateway Timeout"
+        assert await host.ask(room, "!stats", "Nothing")

@@ -175,6 +175,9 @@ class FakeDiscord:
         if listed and self.guild_state == "joined":
             await self.dispatch("GUILD_CREATE", self.guild())
 
+    async def intercept(self, request):
+        """A test replaces this to answer a request itself."""
+
     async def _api(self, request):
         path = request.match_info["path"]
         self.requests.append((request.method, path))
@@ -183,6 +186,8 @@ class FakeDiscord:
             and request.headers["Authorization"] != f"Bot {TOKEN}"
         ):
             return reply({"message": "401: Unauthorized", "code": 0}, 401)
+        if (intercepted := await self.intercept(request)) is not None:
+            return intercepted
         for ending, statuses in self.faults.items():
             if path.endswith(ending) and statuses:
                 status = statuses.pop(0)
@@ -193,6 +198,10 @@ class FakeDiscord:
         if request.method in ("POST", "PATCH") and path.startswith(("channels", "webhooks")):
             self.posted.append(body := await request.json() | {"path": path})
             return reply(self.message(body["content"], BOT))
+        if path.endswith("/messages/1"):
+            may_read = self.permissions.read_message_history
+            code, status = (10008, 404) if may_read else (50001, 403)
+            return reply({"code": code, "message": "no"}, status)
         if path.endswith("/commands"):
             self.commands = await request.json()
         return reply(self._answer(path, request.query))

@@ -38,7 +38,18 @@ def titles(permissions: discord.Permissions) -> str:
 
 def is_public(channel: Any) -> bool:
     everyone = channel.permissions_for(channel.guild.default_role)
-    return bool(everyone >= needed_to_read(channel) and not channel.is_nsfw())
+    shuts_out = any(deny for _, _, deny in _rules(channel))
+    return bool(everyone >= needed_to_read(channel) and not channel.is_nsfw() and not shuts_out)
+
+
+def _rules(channel: Any) -> list[tuple[int, int, int]]:
+    """The overwrites that bear on reading, apart from that for everyone: id, allow and deny."""
+    needed = needed_to_read(channel).value
+    pairs = {target.id: overwrite.pair() for target, overwrite in channel.overwrites.items()}
+    rules = [
+        (id_, allow.value & needed, deny.value & needed) for id_, (allow, deny) in pairs.items()
+    ]
+    return sorted(rule for rule in rules if rule[0] != channel.guild.id and any(rule[1:]))
 
 
 def audience_of(channel: Any) -> Audience:
@@ -49,18 +60,15 @@ def audience_of(channel: Any) -> Audience:
         return Audience((str(guild.id),), (str(guild.id),))
     roles = [role for role in guild.roles if not role.permissions.administrator]
     granted = {role.id: channel.permissions_for(role) for role in roles}
-    rules = []  # the overwrites that bear on reading, apart from the one for everyone
-    for target, overwrite in channel.overwrites.items():
-        allow, deny = (permissions & needed for permissions in overwrite.pair())
-        if target.id != guild.id and (allow.value or deny.value):
-            rules.append((target.id, allow.value, deny.value))
-            if guild.get_role(target.id) is None:
-                granted[target.id] = (everyone & ~deny) | allow
+    rules = _rules(channel)
+    for id_, allow, deny in rules:
+        if guild.get_role(id_) is None:
+            granted[id_] = discord.Permissions(everyone.value & ~deny | allow)
     for own in (guild.me, guild.self_role):
         granted.pop(own.id if own else 0, None)
     conditions = ["of age"] if channel.is_nsfw() else []
     if any(deny for _, _, deny in rules):  # which shuts out some who have a reading role too
-        conditions.append(f"rules {sorted(rules)}")
+        conditions.append(f"rules {rules}")
     may_see, can_read = (
         tuple(sorted(str(id_) for id_, has in granted.items() if has >= wanted))
         for wanted in (_TO_SEE, needed)

@@ -123,6 +123,7 @@ class Client(discord.AutoShardedClient):
         self._bot.submit(Deletion(Place(named(event.parent_id)), [thread_key(event.thread_id)]))
 
     async def on_guild_channel_update(self, _: object, channel: discord.abc.GuildChannel) -> None:
+        self._catch_up.note_new_rules(channel.guild.id)
         if not isinstance(channel, discord.CategoryChannel):
             self._bot.submit(Presence(place_of(channel, self.account)))
 
@@ -136,6 +137,7 @@ class Client(discord.AutoShardedClient):
 
     async def on_guild_role_update(self, before: discord.Role, role: discord.Role) -> None:
         if before.permissions != role.permissions:
+            self._catch_up.note_new_rules(role.guild.id)
             await self._reconcile_server(role.guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:

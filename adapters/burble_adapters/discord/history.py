@@ -12,17 +12,25 @@ from burble_adapters.discord.translating import carrier_of, record_of, refusal
 _PAGE = 100  # the most that Discord gives
 _NEWEST = (1 << 63) - 1
 _FINISHED = 0
+_UNKNOWN_MESSAGE = 10008
 MOST_CAUGHT_UP = 5000  # messages of one channel or thread
 
 
 async def whole(channel: Any, cursor: Any, account: int) -> AsyncIterator[HistoryPage]:
-    """The cursor says how far down each channel or thread has been read, until all are."""
-    reached = dict((cursor or {}).get("reached", {}))
+    """The cursor says when reading began, and how far down each channel or thread it has come."""
+    began = cursor["began"] if cursor else discord.utils.time_snowflake(discord.utils.utcnow())
+    reached = dict(cursor["reached"]) if cursor else {}
     async for source in _sources(channel, None):
         key = str(source.id)
+        was_begun, place = key in reached, {"began": began, "reached": reached}
         async for page, before in _descend(channel, source, reached.get(key, _NEWEST), account):
             reached[key] = before
-            yield HistoryPage(page.items, {"reached": reached}, page.stretch)
+            yield HistoryPage(page.items, place, page.stretch)
+        if was_begun:  # what has been said since lies above the part that was read
+            async for page, before in _descend(channel, source, _NEWEST, account):
+                yield HistoryPage(page.items, place, page.stretch)
+                if before <= began:
+                    break
     yield HistoryPage([], None)
 
 
@@ -38,7 +46,7 @@ async def recent(
         async for page, before in _descend(channel, source, _NEWEST, account):
             records = [item for item in page.items if isinstance(item, Record)]
             missed = [record for record in records if int(str(record.id)) > max(last_heard, floor)]
-            heard = [record for record in records if record.edited and record not in missed]
+            heard = [record for record in records if record.edited_at and record not in missed]
             yield HistoryPage(missed, None, page.stretch, heard)
             count += len(page.items)
             if before <= floor or count >= MOST_CAUGHT_UP:
@@ -88,11 +96,22 @@ async def _fetch(channel: Any, source: Any, before: int) -> list[discord.Message
     start = None if before == _NEWEST else discord.Object(before)
     try:
         fetched = [message async for message in source.history(limit=_PAGE, before=start)]
+        if not fetched:
+            await _confirm_readable(source)
     except (discord.Forbidden, discord.NotFound) as error:
         raise _unreadable(channel) from error
-    if guild := getattr(channel, "guild", None):  # a page that was withheld must not count as empty
+    if guild := getattr(channel, "guild", None):
         require_access(guild.get_channel(channel.id) or channel, guild.me, "I")
     return fetched
+
+
+async def _confirm_readable(source: Any) -> None:
+    """A history is withheld as an empty page, but a single message with an error."""
+    try:
+        await source.fetch_message(1)
+    except discord.NotFound as error:
+        if error.code != _UNKNOWN_MESSAGE:
+            raise
 
 
 def _items(newest_first: list[discord.Message], account: int) -> list[Record | Skip]:

@@ -96,7 +96,7 @@ def record_of(message: discord.Message, account: int) -> Record:
         time=int(message.created_at.timestamp()),
         reply_to=str(answered) if answered else None,
         carrier=carrier_of(message.channel),
-        edited=message.edited_at is not None,
+        edited_at=message.edited_at.timestamp() if message.edited_at else None,
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from itertools import count
 from typing import Any
 from uuid import uuid4
@@ -15,7 +15,7 @@ from burble_adapters.matrix.discovery import find_homeserver
 from burble_adapters.matrix.encryption import Encryption
 from burble_adapters.matrix.homeserver import Homeserver, MatrixError
 from burble_adapters.matrix.inbox import Inbox
-from burble_adapters.matrix.login import log_in
+from burble_adapters.matrix.login import Login, log_in
 from burble_adapters.matrix.rooms import Room, Rooms
 from burble_adapters.matrix.sending import Sender
 from burble_adapters.matrix.settings import Settings
@@ -46,13 +46,12 @@ class MatrixAdapter(Adapter):
         return await find_homeserver(answers["user"]) if question == "homeserver" else None
 
     async def run(self, bot: Bot) -> None:
-        for attempt in count():
-            async with bot.exclusive(f"matrix {self.settings.user}") as alone:
-                if alone:
-                    return await self._serve(bot)
-            if not attempt:
-                log.warning("Another process serves %s; standing by", self.settings.user)
-            await asyncio.sleep(_STANDBY_PAUSE)
+        async with Homeserver.open(self.settings.homeserver) as server, AsyncExitStack() as locks:
+            await locks.enter_async_context(self._alone(bot, self.settings.user))
+            login = await log_in(server, self.settings, bot.folder(self))
+            if login.user != self.settings.user:  # another process may spell it otherwise
+                await locks.enter_async_context(self._alone(bot, login.user))
+            await self._serve(bot, server, login)
 
     def user_id(self, word: str) -> str | None:
         return f"matrix:{word}" if word.startswith("@") and ":" in word else None
@@ -89,21 +88,31 @@ class MatrixAdapter(Adapter):
                     findings.append(
                         Finding(f"The bot may not speak in {room_id}.", "Raise its power level.")
                     )
-        return findings + [_NO_INVITERS] * (not self.settings.inviters)
+        return findings + self._advice()
 
-    async def _serve(self, bot: Bot) -> None:
-        async with Homeserver.open(self.settings.homeserver) as server:
-            login = await log_in(server, self.settings, bot.folder(self))
-            async with Encryption.open(server, login) as encryption:
-                await encryption.publish()
-                findings = [await cross_signing.cross_sign(server, login, self.settings)]
-                for finding in findings + [_NO_INVITERS] * (not self.settings.inviters):
-                    if finding.fix:
-                        log.warning("%s %s", finding.text, finding.fix)
-                rooms = Rooms(bot, server, login.user)
-                await self._sync(
-                    Connection(bot, self.settings, login.user, server, encryption, rooms)
-                )
+    @asynccontextmanager
+    async def _alone(self, bot: Bot, user: str) -> AsyncIterator[None]:
+        for attempt in count():
+            async with bot.exclusive(f"matrix {user}") as alone:
+                if alone:
+                    yield
+                    return
+            if not attempt:
+                log.warning("Another process serves %s; standing by", user)
+            await asyncio.sleep(_STANDBY_PAUSE)
+
+    async def _serve(self, bot: Bot, server: Homeserver, login: Login) -> None:
+        async with Encryption.open(server, login) as encryption:
+            await encryption.publish()
+            findings = [await cross_signing.cross_sign(server, login, self.settings)]
+            for finding in findings + self._advice():
+                if finding.fix:
+                    log.warning("%s %s", finding.text, finding.fix)
+            rooms = Rooms(bot, server, login.user)
+            await self._sync(Connection(bot, self.settings, login.user, server, encryption, rooms))
+
+    def _advice(self) -> list[Finding]:
+        return [] if self.settings.inviters else [_NO_INVITERS]
 
     async def _sync(self, link: Connection) -> None:
         profile = {}

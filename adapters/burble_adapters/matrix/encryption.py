@@ -123,11 +123,17 @@ class Encryption:
     async def _query(self, users: list[str]) -> set[str]:
         """Returns those whose devices are now known."""
         wanted: Json = {user: [] for user in users}
-        answer = await self._server.post("keys", "query", body={"device_keys": wanted})
-        failed = {user for user in users if user.partition(":")[2] in answer.get("failures", {})}
+        answer = await self._ask("query", {"device_keys": wanted})
+        listed = answer.get("device_keys", {})
+        # One person's failure puts their whole server among the failures.
+        failed = {
+            user
+            for user in users
+            if not listed.get(user)
+            and (not answer or user.partition(":")[2] in answer.get("failures", {}))
+        }
         if newly_failed := self._queries.note(users, failed):
             log.warning("The servers of %d members did not list their devices", newly_failed)
-        listed = answer.get("device_keys", {})
         await _run(self._machine.learn_devices, {u: listed[u] for u in listed.keys() - failed})
         return set(users) - failed
 
@@ -136,8 +142,17 @@ class Encryption:
             wanted: defaultdict[str, Json] = defaultdict(dict)
             for user, device in some:
                 wanted[user][device] = "signed_curve25519"
-            answer = await self._server.post("keys", "claim", body={"one_time_keys": wanted})
+            answer = await self._ask("claim", {"one_time_keys": wanted})
             await _run(self._machine.open_channels, answer.get("one_time_keys", {}))
+
+    async def _ask(self, verb: str, body: Json) -> Json:
+        """Empty if that fails for now, so that those who can be reached still get the message."""
+        try:
+            return dict(await self._server.post("keys", verb, body=body))
+        except MatrixError as error:
+            if error.status < HTTPStatus.INTERNAL_SERVER_ERROR:
+                raise
+            return {}
 
 
 def _batches(items: list[T]) -> Iterator[list[T]]:

@@ -57,7 +57,8 @@ class Inbox:
         self, room: Room, events: list[Json], outside: bool
     ) -> tuple[list[Json], bool]:
         """The events that the bot was present for, and whether it is still outside after them."""
-        for index, event in enumerate(events if outside else ()):
+        # From the last join, since a timeline can reach back to before the bot was removed.
+        for index, event in reversed([*enumerate(events if outside else ())]):
             if membership.is_own_join(event, self._link.account):
                 await settled(self._carry_over(self._link.rooms.get(room.predecessor), room))
                 await membership.arrived(self._link, room.id)

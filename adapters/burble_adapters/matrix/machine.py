@@ -102,7 +102,16 @@ class Machine:
             for user, theirs in devices.items():
                 with _skipping(f"the devices of {user}"):
                     self._olm.handle_response(nio.KeysQueryResponse({user: theirs}, {}))
+                    self._revive(user, theirs)
         self.forget_devices(changed_meanwhile)
+
+    def _revive(self, user: str, listed: Json) -> None:
+        """nio takes a device that was missing from one listing as deleted for good."""
+        for device in self._olm.device_store[user].values():
+            key = field(listed, device.id, "keys", f"ed25519:{device.id}")
+            if device.deleted and key == device.ed25519:
+                device.deleted = False
+                self._store.save_device_keys({user: {device.id: device}})
 
     def open_channels(self, one_time_keys: Json) -> None:
         with self._store.database.atomic():

@@ -80,7 +80,7 @@ class Translator:
             return Skip("commands")
         said = speech(event, text)
         if edit and isinstance(said, Record):
-            said.carrier, said.edited = edit["event_id"], True
+            said.carrier, said.edited_at = edit["event_id"], (time_of(edit) or 0) + 1
         return said
 
     def _edit(self, room: Room, event: Json) -> Edit | None:
@@ -88,6 +88,8 @@ class Translator:
         if not (target and isinstance(field(event, "content", "m.new_content"), dict)):
             return None
         author, text = f"matrix:{event['sender']}", self._words(event).text
+        if field(event, "content", "m.new_content", "msgtype") not in ("m.text", None):
+            text = ""  # it is speech no longer
         return Edit(room.place, target, author, text, event["event_id"])
 
     def _words(self, event: Json) -> Words:

@@ -50,8 +50,8 @@ class Learner:
         record.previous, record.carrier = talk.last_id(before=message.id), message.carrier
         return await self._admit(_Heard(room, record, message.backlog))
 
-    async def edit(self, room: Room, new: Record, as_of: float | None = None) -> None:
-        """Replace a message's words, if the editor is its author. Its old ones stay out.
+    async def edit(self, room: Room, new: Record, as_of: float | None = None) -> bool:
+        """Replace a message's words, if the editor is its author. Returns whether it had others.
 
         Words that were read from a history `as_of` a time yield to an edit since.
         """
@@ -63,6 +63,7 @@ class Learner:
             )
         if was_learned:
             await self._tell(Erased(room.name, message_ids=(str(new.id),)))
+        return was_learned
 
     async def _admit_all(self, batch: list[_Heard]) -> Sequence[str | None]:
         self._last_heard = time.monotonic()

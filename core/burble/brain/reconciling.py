@@ -39,7 +39,7 @@ class Reconciler:
         records = [item for item in page.items if isinstance(item, Record)]
         current = [*records, *page.only_compared]
         screened = await asyncio.to_thread(screen, current)
-        if edited := [record for record in current if record.edited]:
+        if edited := [record for record in current if record.edited_at]:
             await self._revise(edited)
         if page.stretch:
             await self._erase_missing(page.stretch)
@@ -56,14 +56,14 @@ class Reconciler:
         async with self._database.read() as connection:
             stored = await messages.records(connection, room_id, messages.with_message_ids(by_id))
             outdated = await tombstones.outdated(connection, [(room_id, r) for r in current])
-        differing = {
-            old.id
-            for old in stored.values()
-            if (new := by_id.get(str(old.id))) and old.author == new.author and old.text != new.text
-        }
-        self.edited += len(differing)
-        for message_id in differing | {message_id for _, message_id in outdated}:
-            await self._learner.edit(self._room, by_id[str(message_id)], self._began)
+        for old in stored.values():
+            if (new := by_id.pop(str(old.id), None)) and old.text != new.text:
+                # Words also differ once someone whom they mention has another name.
+                as_of = min(new.edited_at or 0, self._began)
+                self.edited += await self._learner.edit(self._room, new, as_of)
+        for message_id, new in by_id.items():
+            if (room_id, message_id) in outdated or self._room.settings.listen:
+                await self._learner.edit(self._room, new, self._began)
 
     async def _erase_missing(self, stretch: Stretch) -> None:
         self._seen_carriers.add(stretch.carrier)

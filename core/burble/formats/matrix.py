@@ -7,6 +7,7 @@ from burble.formats.matrix_markup import Part, Pill, parts_of
 from burble.types.record import Record, Skip
 
 _REPLY_FALLBACK = re.compile(r"\A(?:>.*+\n)++\n?")
+_AFTER_ADDRESS = re.compile(r"^(?:[:,]|\s+[:,](?=\s))")  # but not the eyes of a smiley
 
 
 class Words(NamedTuple):
@@ -56,7 +57,7 @@ def words_of(event: object, listener: str | None = None) -> Words:
     addressee = parts[0].user if parts and isinstance(parts[0], Pill) else None
     text = "".join(_spelled(part, listener) for part in parts[bool(addressee) :])
     if addressee and (addressee == listener or text.startswith((":", ","))):
-        text = text.lstrip(":, ")
+        text = _AFTER_ADDRESS.sub("", text)
     elif addressee:
         text = pills[0].name + text
     return Words(text.strip(), pills, addressee)

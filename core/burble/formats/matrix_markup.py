@@ -21,6 +21,7 @@ _DECORATED_NAME = re.compile(r"@\[?(.+?)\]?(?:#\w{1,8})?").fullmatch
 _LONGEST_NAME = 256
 _SPOILER = "data-mx-spoiler"
 _SIGNS = ("matrix.to/#/", "matrix:u/", _SPOILER, "<pre")  # without any, the plain body says it all
+_MARKS = {"code": "`", "em": "*", "strong": "**"}  # as they were typed
 _BLOCKS = {"br", "p", "div", "li", "blockquote", "tr", "td", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
@@ -68,7 +69,7 @@ def _from_html(root: LexborNode) -> Iterator[Part]:
         elif person := _PERSON(node.attributes.get("href") or ""):
             yield _pill(person[1], node.text())
         else:
-            edge = "\n" if node.tag in _BLOCKS else "`" if node.tag == "code" else ""
+            edge = "\n" if node.tag in _BLOCKS else _MARKS.get(node.tag or "", "")
             children = list(node.iter(include_text=True))
             waiting += [edge, *reversed(children), edge]
 

@@ -6,9 +6,9 @@ are its `holders`, and it stays as long as any of them does.
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Select, delete, exists, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 
 from burble.storage import state
 from burble.storage.database import Connection, upsert
@@ -114,20 +114,15 @@ def vouched() -> ColumnElement[bool]:
     """A condition on messages: the platform, the operator or the author says who wrote them."""
     trusted = select(_i.id).where(or_(_i.uploader.is_(None), _i.uploader == _m.author))
     trusted = trusted.correlate(messages)
-    return _brought_or_held_by(trusted)
+    holds = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(trusted))
+    held = exists().where(_h.message_id == _m.id, holds)
+    return or_(_m.import_id.is_(None), _m.import_id.in_(trusted), held)
 
 
 def from_the_platform() -> ColumnElement[bool]:
-    """A condition on messages: they were heard live, or read from the room's own history."""
+    """A condition on messages: no file brought them, which would not say in what thread."""
     histories = select(_i.id).where(_i.fingerprint == HISTORY.fingerprint)
-    return _brought_or_held_by(histories)
-
-
-def _brought_or_held_by(chosen: Select[Any]) -> ColumnElement[bool]:
-    """By live talk, or by one of these imports."""
-    holds = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(chosen))
-    held = exists().where(_h.message_id == _m.id, holds)
-    return or_(_m.import_id.is_(None), _m.import_id.in_(chosen), held)
+    return or_(_m.import_id.is_(None), _m.import_id.in_(histories))
 
 
 async def distrust(connection: Connection, import_id: int | None) -> None:

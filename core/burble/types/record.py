@@ -33,7 +33,7 @@ class Record(msgspec.Struct, gc=False):
     addressee: str | None = None  # an author whose latest message it answers
     sources: tuple[str, ...] | None = None  # only on the bot's own turns: ids it was made from
     uploaded: bool = False  # in a save: whether only a member's file says who wrote it
-    edited: bool = False  # in a history: whether these are no longer its first words
+    edited_at: float | None = None  # in a history, if these are no longer its first words
 
     def follow(self, earlier_id: str | None, earlier_time: float | None) -> None:
         """Take the message above as the turn before, unless the room was quiet for long."""
