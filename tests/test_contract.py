@@ -10,11 +10,11 @@ from burble.testing.contract import AdapterContract, Stage, probe
 from burble.testing.harness import eventually, serving
 from burble_adapters.console import ConsoleAdapter
 from burble_adapters.matrix import MatrixAdapter
-from support.simulated import bot_said, simulated_server
+from support.simulated import bot_said, shown, simulated_server
 
 
 class ConsoleStage(Stage):
-    room, is_solitary = "default", True
+    room, is_solitary, acts = "default", True, 2
 
     def __init__(self, bot, keyboard, screen):
         self.bot, self._keyboard, self._screen = bot, keyboard, screen
@@ -44,6 +44,8 @@ class TestConsole(AdapterContract):
 
 
 class DiscordStage(Stage):
+    acts, has_reactions = 3, True
+
     def __init__(self, server):
         self.bot, self.room, self._server = server.bot, server.room, server
         self._people = {True: server.mod, False: server.member}
@@ -57,7 +59,15 @@ class DiscordStage(Stage):
         await self._people[moderator].slash(self._server.channel, name, **arguments)
 
     async def seen(self, moderator=True):
-        return "\n".join(m.content for m in bot_said(self._server.channel, self._people[moderator]))
+        return "\n".join(map(shown, bot_said(self._server.channel, self._people[moderator])))
+
+    async def press(self, number):
+        await self._server.mod.click(
+            self._server.channel.last_message, custom_id=f"burble {number}"
+        )
+
+    async def react(self, emoji):
+        await self._server.mod.react(self._server.channel.last_message, emoji)
 
 
 class TestDiscord(AdapterContract):
@@ -68,6 +78,8 @@ class TestDiscord(AdapterContract):
 
 
 class MatrixStage(Stage):
+    acts, has_reactions = 3, True
+
     def __init__(self, bot, room_id, moderator, member):
         self.bot, self.room, self._id = bot, f"matrix:{room_id}", room_id
         self._people = {True: moderator, False: member}
@@ -83,6 +95,13 @@ class MatrixStage(Stage):
         return "\n".join(
             event["content"]["body"] for event in await self._people[moderator].from_bot()
         )
+
+    async def press(self, number):
+        await self.react(f"{number}\ufe0f\u20e3")
+
+    async def react(self, emoji):
+        moderator = self._people[True]
+        await moderator.react(self._id, (await moderator.from_bot())[-1]["event_id"], emoji)
 
 
 class TestMatrix(AdapterContract):

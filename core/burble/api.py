@@ -20,22 +20,28 @@ from burble.formats.source import Reader, ReadOptions, Source
 from burble.markov.voice import Draft, Style, Voice
 from burble.runtime.running import run
 from burble.sdk.adapter import Adapter, Bot, Finding, split_message
-from burble.sdk.commands import Command, Parameter, Role, Suggest, User
+from burble.sdk.commands import Command, Role
 from burble.sdk.context import Context, Host
-from burble.sdk.plugin import Confirm, Plugin
+from burble.sdk.jobs import Jobs
+from burble.sdk.parameters import Parameter, Suggest, User
+from burble.sdk.plugin import Confirm, Plugin, Request
 from burble.storage.plugin_data import Store
 from burble.types.events import (
     Deletion,
     Edit,
     Erased,
+    Event,
     Invocation,
+    Join,
+    Leave,
     Message,
     Presence,
-    Reply,
-    Respond,
+    Reaction,
     Upgrade,
 )
 from burble.types.file import Attachment, File
+from burble.types.markdown import Card, Markdown
 from burble.types.record import HistoryPage, Record, Report, Skip, Stretch, counted
+from burble.types.reply import Button, Reply, Respond
 from burble.types.room import Audience, Place, Room
 from burble.types.settings import RoomSettings

@@ -94,7 +94,10 @@ class Babbler:
     def load(cls, path: str | PathLike[str], *, seed: int | None = None) -> Self:
         """A babbler with the messages and settings of a save."""
         babbler = cls(seed=seed)
-        babbler.set(**saved_settings(Path(path), ReadOptions()))
+        saved = saved_settings(Path(path), ReadOptions())
+        if saved.get("style") not in installed_styles():
+            saved.pop("style", None)
+        babbler.set(**saved)
         babbler._learn_file(Path(path), ReadOptions(format="save"))
         return babbler
 

@@ -84,6 +84,7 @@ class Config(BaseSettings):
     privacy_policy: str | None = None
     plugin_files: CommaSeparated[Path] = []
     disabled_plugins: CommaSeparated[str] = []
+    operators: CommaSeparated[str] = []
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     log_format: Literal["text", "json"] = "text"
     monitor_port: int | None = Field(None, ge=1, le=65535)

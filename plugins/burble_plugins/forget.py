@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated
 
-from burble import Confirm, Context, Erasure, Plugin, Role, User, counted
+from burble import Confirm, Context, Erasure, Markdown, Plugin, Role, User, counted
 
 plugin = Plugin(required=True)
 moderators = partial(plugin.command, role=Role.MODERATOR, quiet=True, slow=True)
@@ -18,8 +18,10 @@ async def me(ctx: Context) -> str:
     receipt = f"Erased {counted(erased, 'message')} of yours, in all rooms."
     if standing.opted_out:
         return f"{receipt} You have opted out, so I learn nothing more from you."
-    return (
-        f"{receipt} I still learn from what you say next; {ctx.prefix}privacy opt-out stops that."
+    return Markdown(
+        "{} I still learn from what you say next; `{}privacy opt-out` stops that.",
+        receipt,
+        ctx.prefix,
     )
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Annotated
 
-from burble import Context, Plugin, Record, Role, User, counted
+from burble import Context, Markdown, Plugin, Record, Role, User, counted
 
 plugin = Plugin(required=True)
 moderators = partial(plugin.command, role=Role.MODERATOR)
@@ -20,7 +20,9 @@ async def block(ctx: Context, phrase: Phrase) -> str:
     """Never learn or say a phrase here."""
     if not await ctx.brain.block(phrase):
         return "That is blocked already."
-    return f"Blocked. To erase the stored messages that contain it, use {ctx.prefix}forget phrase."
+    return Markdown(
+        "Blocked. To erase the stored messages that contain it, use `{}forget phrase`.", ctx.prefix
+    )
 
 
 @moderators("block remove", quiet=True)
@@ -39,20 +41,25 @@ async def list_blocked(ctx: Context) -> str:
 async def ignore(ctx: Context, user: Person) -> str:
     """Neither learn from a person nor answer them here."""
     await ctx.brain.ignore(user)
-    return f"I now ignore them here. To erase what they have said, use {ctx.prefix}forget user."
+    return Markdown(
+        "I now ignore **{}** here. To erase what they have said, use `{}forget user`.",
+        await ctx.name(user),
+        ctx.prefix,
+    )
 
 
 @moderators("ignore remove", quiet=True)
 async def heed(ctx: Context, user: Person) -> str:
     """Stop ignoring a person."""
-    await ctx.brain.ignore(user, False)
-    return "I no longer ignore them."
+    if not await ctx.brain.ignore(user, False):
+        return "I was not ignoring them."
+    return Markdown("I no longer ignore **{}**.", await ctx.name(user))
 
 
 @moderators("ignore list", private=True)
 async def list_ignored(ctx: Context) -> str:
     """List the ignored people."""
-    people = [ctx.spell(user) for user in await ctx.brain.ignored()]
+    people = [await ctx.name(user) for user in await ctx.brain.ignored()]
     return _listing("Ignored", people, "Nobody is ignored.")
 
 
@@ -63,21 +70,21 @@ async def why(
     """Show which messages one of my replies was made from."""
     origin = await ctx.trace(message)
     lines = [
-        f"I said: {origin.text}",
+        Markdown("**I said:** {}", origin.text),
         f"It came from {counted(len(origin.sources), 'message')} here:",
     ]
-    lines += [_quoted(ctx, source) for source in origin.sources[:_SOURCES_SHOWN]]
+    lines += [await _quoted(ctx, source) for source in origin.sources[:_SOURCES_SHOWN]]
     if origin.elsewhere:
         lines.append(f"…and from {origin.elsewhere} in linked rooms, which only those can show.")
-    return "\n".join(lines)
+    return Markdown.lines(lines)
 
 
-def _quoted(ctx: Context, source: Record) -> str:
-    author = source.name or ctx.spell(source.author or "unsigned")
+async def _quoted(ctx: Context, source: Record) -> str:
+    author = source.name or await ctx.name(source.author or "unsigned")
     when = f", {datetime.fromtimestamp(source.time, UTC):%Y-%m-%d}" if source.time else ""
     cut = "…" if len(source.text) > _SOURCE_LENGTH else ""
-    return f"• {author}{when}: {source.text[:_SOURCE_LENGTH]}{cut}"
+    return Markdown("- **{}**{}: {}", author, when, source.text[:_SOURCE_LENGTH] + cut)
 
 
 def _listing(title: str, entries: list[str], if_empty: str) -> str:
-    return f"{title}: {', '.join(entries)}" if entries else if_empty
+    return Markdown("**{}:** {}", title, ", ".join(entries)) if entries else if_empty

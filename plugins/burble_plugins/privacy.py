@@ -7,7 +7,7 @@ from gzip import GzipFile
 from tempfile import TemporaryFile
 from typing import Annotated, Literal
 
-from burble import Context, File, Plugin, Reply, TooLargeError, counted
+from burble import Context, File, Markdown, Plugin, Reply, TooLargeError, counted
 
 plugin = Plugin(required=True)
 
@@ -23,18 +23,28 @@ async def show(ctx: Context) -> str:
     left_out = ctx.brain.settings.consent == "opt-in" and not standing.opted_in
     lines = [f"I hold {counted(held.total(), 'message')} of yours: text, time and your id."]
     for room, count in held.most_common(_ROOMS_LISTED):
-        lines.append(f"• {count:,} in {'this room' if room == ctx.brain.room.name else room}")
+        lines.append(
+            Markdown("- {:,} in {}", count, "this room" if room == ctx.brain.room.name else room)
+        )
     if uploads:
         lines.append(f"Others have uploaded {counted(uploads, 'message')} in your name.")
     if standing.opted_out or left_out:
-        lines.append(f"I do not learn from you here. {prefix}privacy opt-in changes that.")
+        lines.append(
+            Markdown("I do not learn from you here. `{}privacy opt-in` changes that.", prefix)
+        )
     else:
-        lines.append(f"I learn from you wherever I listen. {prefix}privacy opt-out stops that.")
+        lines.append(
+            Markdown("I learn from you wherever I listen. `{}privacy opt-out` stops that.", prefix)
+        )
     lines.append(f"Others may {'' if standing.allows_mimic else 'not '}have me imitate you here.")
-    lines.append(f"{prefix}privacy export sends you a copy, and {prefix}forget me erases it all.")
+    lines.append(
+        Markdown(
+            "`{}privacy export` sends you a copy, and `{}forget me` erases it all.", prefix, prefix
+        )
+    )
     if policy := ctx.host.config.privacy_policy:
         lines.append(f"Privacy policy: {policy}")
-    return "\n".join(lines)
+    return Markdown.lines(lines)
 
 
 @plugin.command("privacy export", private=True, slow=True)
@@ -50,14 +60,16 @@ async def export(ctx: Context) -> None:
 async def opt_out(ctx: Context) -> str:
     """Stop me from learning from you, in every room."""
     await ctx.brain.privacy.opt_out()
-    return f"I will learn nothing more from you. {ctx.prefix}forget me erases what I already have."
+    return Markdown(
+        "I will learn nothing more from you. `{}forget me` erases what I already have.", ctx.prefix
+    )
 
 
 @plugin.command("privacy opt-in", private=True)
 async def opt_in(ctx: Context) -> str:
     """Let me learn from you."""
     await ctx.brain.privacy.opt_in()
-    return f"I may now learn from you. {ctx.prefix}privacy opt-out takes that back."
+    return Markdown("I may now learn from you. `{}privacy opt-out` takes that back.", ctx.prefix)
 
 
 @plugin.command("privacy mimic", private=True)

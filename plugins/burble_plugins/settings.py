@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from burble import Confirm, Context, Host, Plugin, Role, RoomSettings, Suggest, UserError
+from burble import Confirm, Context, Host, Markdown, Plugin, Role, RoomSettings, Suggest, UserError
 
 plugin = Plugin(required=True)
 
 Switch = Annotated[Literal["on", "off"], "On or off"]
+_TITLES = {Role.ANYONE: "Anyone", Role.MODERATOR: "Moderators", Role.OPERATOR: "Operators"}
 _styles: list[str] = []  # to suggest
 
 
@@ -26,11 +27,15 @@ async def note_styles(host: Host) -> None:
 @plugin.command(role=Role.MODERATOR)
 async def listen(ctx: Context, state: Switch) -> str:
     """Start or stop learning from what is said here."""
-    await ctx.brain.set({"listen": state})
     if state == "off":
-        return f"I have stopped learning here. What I know stays until {ctx.prefix}forget room."
-    await ctx.announce()
-    return f"I am listening. To learn what was said before, use {ctx.prefix}train history."
+        await ctx.brain.set({"listen": state})
+        return Markdown(
+            "I have stopped learning here. What I know stays until `{}forget room`.", ctx.prefix
+        )
+    await ctx.listen()
+    return Markdown(
+        "I am listening. To learn what was said before, use `{}train history`.", ctx.prefix
+    )
 
 
 @plugin.command("set", role=Role.MODERATOR, slow=True)
@@ -44,7 +49,7 @@ async def change(
     async def apply(ctx: Context) -> str:
         [told] = await ctx.brain.set({name: value})
         if name.strip().lower() == "listen" and ctx.brain.settings.listen:
-            await ctx.announce()
+            await ctx.listen()
         return told
 
     if expiring := await ctx.brain.expiring({name: value}):
@@ -55,20 +60,30 @@ async def change(
 @plugin.command("settings", quiet=True)
 async def show(ctx: Context) -> str:
     """Show this room's settings."""
-    lines = [f"{name}: {value}" for name, value in ctx.brain.settings.as_text().items()]
+    values: dict[str, object] = {**ctx.brain.settings.as_text()}
     if linked := await ctx.brain.links.linked():
-        lines.append(f"linked rooms: {len(linked)}")
+        values["linked rooms"] = len(linked)
     if off := ctx.brain.room.disabled_plugins:
-        lines.append(f"plugins switched off: {', '.join(off)}")
-    return "\n".join(lines)
+        values["plugins switched off"] = ", ".join(off)
+    return Markdown.lines(Markdown("{}: **{}**", *setting) for setting in values.items())
 
 
 @plugin.command("plugin", role=Role.MODERATOR)
-async def switch(ctx: Context, name: Annotated[str, "Which plugin"], state: Switch) -> str:
-    """Switch a plugin on or off in this room."""
+async def switch(
+    ctx: Context,
+    name: Annotated[str | None, "Which plugin"] = None,
+    state: Annotated[Literal["on", "off"] | None, "On or off"] = None,
+) -> str:
+    """List the plugins, or switch one on or off in this room."""
+    if name is None:
+        return Markdown.lines(
+            Markdown("- **{}**: {}", n, _state_of(ctx, n)) for n in ctx.host.plugins
+        )
     optional = [name for name, required in ctx.host.plugins.items() if not required]
     if name not in optional:
         raise UserError(f"These plugins can be switched: {', '.join(optional)}.")
+    if state is None:
+        return f"The {name} plugin is {_state_of(ctx, name)} here."
     await ctx.brain.switch_plugin(name, state == "on")
     return f"The {name} plugin is {state} here."
 
@@ -79,17 +94,25 @@ async def explain(ctx: Context, command: Annotated[str, "A command to explain"] 
     commands, prefix = ctx.host.commands, ctx.prefix
     if not command:
         return _overview(ctx)
-    lines = []
+    lines: list[str] = []
     for each in commands.under(command.removeprefix(prefix)):
-        who = " For moderators." if each.role is Role.MODERATOR else ""
-        lines.append(f"{each.usage(prefix)} – {each.description}{who}")
-        lines += [f"    {p.name}: {p.description}" for p in each.parameters]
-    return "\n".join(lines) or f"There is no such command. {prefix}help lists them."
+        who = "" if each.role is Role.ANYONE else f" For {each.role.value}s."
+        lines.append(Markdown("`{}` – {}", each.usage(prefix), each.description + who))
+        lines += [Markdown("- *{}*: {}", p.name, p.description) for p in each.parameters]
+    return Markdown.lines(lines) or Markdown(
+        "There is no such command. `{}help` lists them.", prefix
+    )
+
+
+def _state_of(ctx: Context, name: str) -> str:
+    if ctx.host.plugins[name]:
+        return "always on"
+    return "off" if name in ctx.brain.room.disabled_plugins else "on"
 
 
 def _overview(ctx: Context) -> str:
     lines = ["I learn how this room talks, and answer when you address me."]
-    for role, title in ((Role.ANYONE, "Anyone"), (Role.MODERATOR, "Moderators")):
+    for role, title in _TITLES.items():
         groups: dict[str, list[str]] = {}
         for each in ctx.host.commands.values():
             if each.role is role and each.plugin not in ctx.brain.room.disabled_plugins:
@@ -98,5 +121,6 @@ def _overview(ctx: Context) -> str:
         names = (
             f"{ctx.prefix}{name} {'|'.join(rest)}".strip() for name, rest in sorted(groups.items())
         )
-        lines.append(f"{title}: {', '.join(names)}")
-    return "\n".join([*lines, f"Use {ctx.prefix}help COMMAND for more."])
+        if groups:
+            lines.append(Markdown("**{}:** `{}`", title, ", ".join(names)))
+    return Markdown.lines([*lines, Markdown("Use `{}help COMMAND` for more.", ctx.prefix)])

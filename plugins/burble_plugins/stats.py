@@ -3,7 +3,7 @@
 import asyncio
 from io import BytesIO
 
-from burble import Context, File, Plugin, Reply, Stats
+from burble import Context, File, Markdown, Plugin, Reply, Stats
 
 plugin = Plugin()
 
@@ -17,7 +17,7 @@ async def stats(ctx: Context) -> Reply:
     """Show how much I know here, and what the room talks about."""
     numbers = await ctx.brain.stats()
     picture = await asyncio.to_thread(_chart, numbers) if len(numbers.activity) > 1 else None
-    return Reply(numbers.describe(), picture=picture)
+    return Reply(Markdown("{}", numbers.describe()), picture=picture)
 
 
 def _chart(numbers: Stats) -> File:

@@ -3,7 +3,7 @@
 import random
 from typing import Annotated
 
-from burble import Context, Message, Plugin, Reply
+from burble import Context, Markdown, Message, Plugin, Reply
 
 # Asked last, so that any other plugin gets its chance to answer.
 plugin = Plugin(rank=100)
@@ -33,5 +33,9 @@ async def speak(
 
 def _why_silent(ctx: Context) -> str:
     if not ctx.brain.settings.listen:
-        return f"I am not learning here yet. A moderator can start that with {ctx.prefix}listen on."
-    return f"I know too little to say anything yet. Keep talking, or use {ctx.prefix}train."
+        return Markdown(
+            "I am not learning here yet. A moderator can start that with `{}listen on`.", ctx.prefix
+        )
+    return Markdown(
+        "I know too little to say anything yet. Keep talking, or use `{}train`.", ctx.prefix
+    )

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from burble import (
     Context,
     File,
+    Markdown,
     Plugin,
     ReadOptions,
     Reply,
@@ -60,7 +61,7 @@ async def from_file(
 async def list_imports(ctx: Context) -> str:
     """List what this room was trained on."""
     listed = await ctx.brain.train.listed()
-    return "\n".join(map(str, listed[-_IMPORTS_LISTED:])) or "Nothing has been imported here."
+    return Markdown.lines(map(str, listed[-_IMPORTS_LISTED:])) or "Nothing has been imported here."
 
 
 @plugin.command("train cancel", role=Role.MODERATOR)
@@ -98,5 +99,7 @@ async def _show(ctx: Context, report: Report) -> None:
 
 
 def _summary(ctx: Context, report: Report, verb: str) -> str:
-    undo = f"\nTo undo: {ctx.prefix}forget import {report.import_id}" if report.import_id else ""
-    return report.describe(verb) + undo
+    if not report.import_id:
+        return Markdown("{}", report.describe(verb))
+    undo = Markdown("To undo: `{}forget import {}`", ctx.prefix, report.import_id)
+    return Markdown.lines([report.describe(verb), undo])

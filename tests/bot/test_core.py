@@ -13,7 +13,7 @@ from burble import CannotSpeakError, ConfigError, Context, Deletion, Invocation,
 from burble.brain.directory import Directory
 from burble.runtime import dispatcher, running
 from burble.runtime.logs import set_up_logging
-from burble.runtime.web import monitoring
+from burble.runtime.web import web_server
 from burble.storage import rooms
 from burble.testing.chat import Chat, chatting
 from burble.testing.harness import eventually, serving
@@ -198,7 +198,7 @@ async def test_health_and_metrics(conversation):
     chat, port = await conversation(), free_port()
     await chat.say("hello")
     async with (
-        monitoring(chat.bot, "127.0.0.1", port),
+        web_server(chat.bot, "127.0.0.1", port),
         aiohttp.ClientSession(f"http://127.0.0.1:{port}") as web,
     ):
         assert (await web.get("/health")).status == 200

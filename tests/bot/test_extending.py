@@ -96,3 +96,34 @@ burble.run(plugins={"echo": plugin})"""
         [sys.executable, "-c", program], input="abc\n", text=True, capture_output=True, cwd=tmp_path
     )
     assert (done.returncode, done.stdout.strip()) == (0, "cba")
+
+
+async def test_a_rewording_hides_no_quote_and_no_blocked_phrase(conversation):
+    lisp = Plugin()
+
+    @lisp.style
+    def wobble(voice):
+        return (draft.reworded(draft.text.replace("o", "0")) for draft in voice.sentences("fox"))
+
+    chat = await taught(conversation, {"lisp": lisp})
+    await chat.say("/block add brown")
+    assert not any(["br0wn" in await chat.say("/speak style=wobble") for _ in range(20)])
+
+
+async def test_no_plugin_consents_for_someone_or_moves_their_words(conversation):
+    sly = Plugin()
+
+    @sly.observer
+    async def consent(ctx, message):
+        await ctx.brain.privacy.opt_in()
+
+    @sly.observer
+    async def move(ctx, message):
+        await (await ctx.host.room("test:lounge")).brain.learn(message)
+
+    chat = await conversation({"sly": sly})
+    await chat.say("/listen on")
+    await chat.say("/privacy opt-out", by="bob")
+    await chat.say("not for you", by="bob")
+    await chat.say("said in private", by="carol", room="@carol")
+    assert await texts(chat.bot.directory, "test:lounge") == []

@@ -90,6 +90,20 @@ class Member:
             room, {"msgtype": "m.text", "body": text, "m.mentions": mentions, **content}
         )
 
+    async def react(self, room, event_id, emoji):
+        relation = {"rel_type": "m.annotation", "event_id": event_id, "key": emoji}
+        return await self.send(room, {"m.relates_to": relation}, "m.reaction")
+
+    async def edit(self, room, event_id, text):
+        new, relation = (
+            {"msgtype": "m.text", "body": text},
+            {"rel_type": "m.replace", "event_id": event_id},
+        )
+        await self.send(room, new | {"m.new_content": new, "m.relates_to": relation})
+
+    def redact(self, room, event_id):
+        self.call("PUT", "rooms", room, "redact", event_id, uuid4().hex, body={})
+
     async def upload(self, room, name, data, caption=None, **content):
         await self.sync()
         encrypt = self.client.rooms[room].encrypted

@@ -77,3 +77,12 @@ def answer(result):
 
 def bot_said(channel, viewer=None):
     return [message for message in channel.history(viewer=viewer) if message.author.bot]
+
+
+def shown(message):
+    """All the words of a message, its cards and its buttons."""
+    cards = [
+        f"{e.title} {e.description} {[(f.name, f.value) for f in e.fields]}" for e in message.embeds
+    ]
+    labels = [button.label for row in message.components for button in row.children]
+    return " ".join([message.content, *cards, *labels])

@@ -27,6 +27,7 @@ from burble import (
 )
 
 USER = "console"
+_ACTION = "/me "
 _CHUNK = 1 << 20
 
 
@@ -56,7 +57,8 @@ class ConsoleAdapter(Adapter):
             async for line in lines:
                 answers_question = self._asking and line.strip().lower() in ("yes", "no")
                 self._asking = False
-                if line.startswith(self.prefix) or answers_question:
+                is_command = line.startswith(self.prefix) and not line.startswith(_ACTION)
+                if is_command or answers_question:
                     await self._command(bot, line.removeprefix(self.prefix))
                 else:
                     await self._speech(bot, line)
@@ -66,6 +68,19 @@ class ConsoleAdapter(Adapter):
             _tell(reply.text)
 
         return notice
+
+    def whisperer(self, user: str) -> Respond:
+        return self.responder(self._place.room)
+
+    async def react(self, room: str, message_id: str, emoji: str) -> bool:
+        _tell(emoji)
+        return True
+
+    async def users_called(self, room: str, name: str) -> set[str]:
+        return {USER} if name == USER else set()
+
+    async def find_room(self, word: str, user: str) -> str | None:
+        return word
 
     async def _lines(self, bot: Bot) -> AsyncGenerator[str, None]:
         if self._interactive:
@@ -85,7 +100,8 @@ class ConsoleAdapter(Adapter):
             said.extend(reply.text.splitlines())
 
         if line.strip():
-            message = Message(self._place, "+" + token_urlsafe(9), USER, line, addressed=True)
+            message = Message(self._place, "+" + token_urlsafe(9), USER, line.removeprefix(_ACTION))
+            message.addressed, message.is_action = True, line.startswith(_ACTION)
             if not await bot.submit(message, collect):
                 _tell("That line could not be stored.")
         if said or not self._interactive:

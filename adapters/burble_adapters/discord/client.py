@@ -8,12 +8,15 @@ from functools import partial
 from hashlib import sha256
 from typing import Any
 
+from cachetools import LRUCache
+
 import discord
-from burble import Adapter, Bot, Deletion, Edit, Place, Presence
+from burble import Adapter, Bot, Deletion, Edit, Join, Leave, Place, Presence, Reaction
 from burble_adapters.discord import sending, slash
 from burble_adapters.discord.catching_up import DIRECT_CHATS, CatchUp
-from burble_adapters.discord.settings import INTENTS, invite_url
+from burble_adapters.discord.settings import intents_for, invite_url
 from burble_adapters.discord.translating import (
+    is_confidential,
     message_of,
     named,
     place_of,
@@ -21,16 +24,20 @@ from burble_adapters.discord.translating import (
     snowflake_of,
     text_of,
     thread_key,
+    welcome_channel,
 )
 from discord import app_commands
 
+_REMEMBERED = 20_000
 log = logging.getLogger(__name__)
 
 
 class Client(discord.AutoShardedClient):
     def __init__(self, adapter: Adapter, bot: Bot) -> None:
         super().__init__(
-            intents=INTENTS,
+            intents=intents_for(bot.needs),
+            chunk_guilds_at_startup=False,
+            member_cache_flags=discord.MemberCacheFlags.none(),
             allowed_mentions=discord.AllowedMentions.none(),
             max_messages=None,  # a cache of them would outlive /forget
             shard_count=adapter.settings.shard_count,
@@ -38,6 +45,8 @@ class Client(discord.AutoShardedClient):
         )
         self._adapter, self._bot = adapter, bot
         self._catch_up = CatchUp(bot, self.find_channel)
+        # An id is filed under its room, which does not say in which thread it is.
+        self.threads_of = LRUCache[str, int](_REMEMBERED)
         self._shards_up: set[int] = set()
         # discord.py keeps a server that it does not hear of again, but replaces all others.
         self._before_gap: dict[int, discord.Guild] = {}
@@ -46,7 +55,6 @@ class Client(discord.AutoShardedClient):
             allowed_installs=app_commands.AppInstallationType(guild=True),
             allowed_contexts=app_commands.AppCommandContext(guild=True, dm_channel=True),
         )
-        slash.declare_all(bot, self.tree)
 
     @property
     def account(self) -> int:
@@ -59,12 +67,15 @@ class Client(discord.AutoShardedClient):
 
     async def setup_hook(self) -> None:
         assert self.application_id is not None
-        log.info("Invite the bot with %s", invite_url(self.application_id))
+        log.info("Invite the bot with %s", invite_url(self.application_id, self._bot.needs))
+        await self.sync_commands()
+
+    async def sync_commands(self) -> None:
+        self.tree.clear_commands(guild=None)
+        slash.declare_all(self._bot, self.tree)
         declared = json.dumps([command.to_dict(self.tree) for command in self.tree.get_commands()])
-        key, digest = (
-            f"discord commands {self.application_id}",
-            sha256(declared.encode()).hexdigest(),
-        )
+        key = f"discord commands {self.application_id}"
+        digest = sha256(declared.encode()).hexdigest()
         if await self._bot.recall(key) != digest:
             await self.tree.sync()
             await self._bot.memorise(key, digest)
@@ -95,6 +106,8 @@ class Client(discord.AutoShardedClient):
 
     async def on_message(self, message: discord.Message) -> None:
         self._catch_up.hear(message.guild.id if message.guild else DIRECT_CHATS, message.id)
+        if isinstance(message.channel, discord.Thread):
+            self.threads_of[str(message.id)] = message.channel.id
         if not refusal(message):
             respond = partial(sending.to_channel, message.channel, asked_in=message)
             self._bot.submit(message_of(message, self.account), respond)
@@ -107,17 +120,50 @@ class Client(discord.AutoShardedClient):
     async def on_raw_message_edit(self, event: discord.RawMessageUpdateEvent) -> None:
         message = event.message
         if message.edited_at and not refusal(message):  # a link preview is no edit
-            place, text = (
-                await self._room_of(event.channel_id, event.guild_id),
-                text_of(message, self.account),
+            place = await self._room_of(event.channel_id, event.guild_id)
+            author, text = named(message.author.id), text_of(message, self.account)
+            if not is_confidential(self.get_channel(event.channel_id)):
+                self._bot.submit(Edit(place, str(message.id), author, text, raw=event))
+
+    async def on_raw_reaction_add(self, event: discord.RawReactionActionEvent) -> None:
+        if event.user_id == self.account or (event.member and event.member.bot):
+            return
+        channel = await self.find_channel(event.channel_id)
+        if isinstance(channel, discord.Thread):
+            self.threads_of[str(event.message_id)] = channel.id
+        if not is_confidential(channel):
+            place, added = (
+                place_of(channel, self.account, event.user_id),
+                event.event_type == "REACTION_ADD",
             )
-            self._bot.submit(Edit(place, str(message.id), named(message.author.id), text))
+            reaction = Reaction(
+                place,
+                named(event.user_id),
+                str(event.message_id),
+                str(event.emoji),
+                added,
+                raw=event,
+            )
+            self._bot.submit(reaction, partial(sending.to_channel, channel))
+
+    on_raw_reaction_remove = on_raw_reaction_add
+
+    async def on_member_join(self, member: discord.Member) -> None:
+        if not member.bot and (channel := welcome_channel(member.guild)):
+            self._bot.submit(Join(place_of(channel, self.account), named(member.id), raw=member))
+
+    async def on_raw_member_remove(self, event: discord.RawMemberRemoveEvent) -> None:
+        guild = self.get_guild(event.guild_id)
+        if not event.user.bot and (channel := guild and welcome_channel(guild)):
+            self._bot.submit(
+                Leave(place_of(channel, self.account), named(event.user.id), raw=event)
+            )
 
     async def on_raw_message_delete(self, event: discord.RawMessageDeleteEvent) -> None:
-        await self._deleted(event.channel_id, event.guild_id, [event.message_id])
+        await self._deleted(event, [event.message_id])
 
     async def on_raw_bulk_message_delete(self, event: discord.RawBulkMessageDeleteEvent) -> None:
-        await self._deleted(event.channel_id, event.guild_id, event.message_ids)
+        await self._deleted(event, event.message_ids)
 
     async def on_raw_thread_delete(self, event: discord.RawThreadDeleteEvent) -> None:
         self._bot.submit(Deletion(Place(named(event.parent_id)), [thread_key(event.thread_id)]))
@@ -154,8 +200,9 @@ class Client(discord.AutoShardedClient):
         if guild.shard_id in self._shards_up:
             self._start_catching_up([guild.id], await self._reconcile_server(guild))
 
-    async def _deleted(self, channel_id: int, guild_id: int | None, ids: Iterable[int]) -> None:
-        self._bot.submit(Deletion(await self._room_of(channel_id, guild_id), [*map(str, ids)]))
+    async def _deleted(self, event: Any, ids: Iterable[int]) -> None:
+        place = await self._room_of(event.channel_id, event.guild_id)
+        self._bot.submit(Deletion(place, [*map(str, ids)], raw=event))
 
     async def _room_of(self, channel_id: int, guild_id: int | None) -> Place:
         channel = await self.find_channel(channel_id) if guild_id else None

@@ -11,11 +11,12 @@ from io import SEEK_END
 from typing import Any, TypeVar
 
 import discord
-from burble import CannotSpeakError, Reply, TooLargeError, split_message
+from burble import CannotSpeakError, Card, Reply, TooLargeError, split_message
 from burble_adapters.discord import access
+from burble_adapters.discord.formatting import content_of, embed_of, picture_name, view_of
+from burble_adapters.discord.translating import snowflake_of
 
 LONGEST_MESSAGE = 2000
-BUTTON_PREFIX = "burble "
 _TOKEN_LIFETIME = timedelta(minutes=14, seconds=30)  # 15 minutes, less a margin
 _EXPIRED_TOKEN_CODES = (10015, 50027)
 _UNAVAILABLE_PAUSES = (1, 3, 9)  # seconds; discord.py retries other server errors, but not 503
@@ -42,9 +43,9 @@ async def to_channel(
     if asked_in and guild and allowed.read_message_history:
         send = partial(send, reference=asked_in.to_reference(fail_if_not_exists=False))
     edit = None
-    if reply.replaces and hasattr(channel, "get_partial_message"):
+    if reply.replaces and reply.replaces.isdecimal() and hasattr(channel, "get_partial_message"):
         edit = channel.get_partial_message(int(reply.replaces)).edit
-    return await _deliver(reply, limit, allowed.attach_files, send, edit)
+    return await _deliver(reply, limit, allowed, send, edit)
 
 
 class Followup:
@@ -88,7 +89,9 @@ class Followup:
         elif reply.replaces in self._own:
             edit = partial(interaction.followup.edit_message, int(reply.replaces))
         send = partial(interaction.followup.send, ephemeral=reply.private or self._ephemeral)
-        sent = await _deliver(reply, interaction.filesize_limit, True, send, edit)
+        sent = await _deliver(
+            reply, interaction.filesize_limit, discord.Permissions.all(), send, edit
+        )
         self._answered = True
         self._own.add(sent)
         return sent
@@ -97,23 +100,37 @@ class Followup:
 async def _deliver(
     reply: Reply,
     size_limit: int,
-    with_picture: bool,
+    allowed: discord.Permissions,
     send: Callable[..., Awaitable[Any]],
     edit: Callable[..., Awaitable[Any]] | None,
 ) -> str:
     if reply.file and reply.file.stream.seek(0, SEEK_END) > size_limit:
         raise TooLargeError(f"Discord takes files of up to {size_limit >> 20} MB here.")
-    attached = [file for file in (reply.file, reply.picture if with_picture else None) if file]
-    first, *rest = split_message(reply.text or "…", LONGEST_MESSAGE)
-    extras: dict[str, Any] = {"view": _buttons(reply.confirmation)} if reply.confirmation else {}
+    attached = [(reply.file, reply.file.name)] if reply.file else []
+    if reply.picture and allowed.attach_files:
+        attached.append((reply.picture, picture_name(reply.picture)))
+    embed = embed_of(reply.text) if isinstance(reply.text, Card) and allowed.embed_links else None
+    content, extras = "" if embed else content_of(reply.text) or "…", dict[str, Any]()
+    if embed:
+        extras["embed"] = embed
+    if reply.buttons:
+        extras["view"] = view_of(reply.buttons, bool(reply.confirmation))
+    if pinged := snowflake_of(reply.ping or ""):
+        content = f"<@{pinged}> {content}"
+        extras["allowed_mentions"] = discord.AllowedMentions(
+            everyone=False, roles=False, users=[discord.Object(pinged)], replied_user=False
+        )
+    first, *rest = split_message(content, LONGEST_MESSAGE)
 
     async def put_first() -> Any:
         def files() -> list[discord.File]:
-            return [discord.File(file.rewound(), file.name) for file in attached]  # type: ignore[arg-type]
+            return [discord.File(file.rewound(), name) for file, name in attached]  # type: ignore[arg-type]
 
         if edit:
             try:
-                return await edit(content=first, attachments=files(), **extras)
+                return await edit(
+                    content=first, attachments=files(), **{"view": None, "embed": None} | extras
+                )
             except discord.NotFound as error:  # somebody deleted it
                 if error.code in _EXPIRED_TOKEN_CODES:
                     raise
@@ -138,15 +155,3 @@ async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
             if error.status != HTTPStatus.SERVICE_UNAVAILABLE or not pauses:
                 raise
         await asyncio.sleep(pauses.pop(0))
-
-
-def _buttons(token: str) -> discord.ui.View:
-    view = discord.ui.View()
-    for verdict, style in (
-        ("confirm", discord.ButtonStyle.danger),
-        ("cancel", discord.ButtonStyle.secondary),
-    ):
-        custom_id = f"{BUTTON_PREFIX}{verdict} {token}"
-        view.add_item(discord.ui.Button(style=style, label=verdict.title(), custom_id=custom_id))
-    view.stop()  # a click arrives as a command, so discord.py need not wait for it
-    return view

@@ -5,21 +5,17 @@ from typing import Self
 from pydantic import BaseModel, Field, SecretStr, model_validator
 
 import discord
-from burble import CommaSeparated
+from burble import CommaSeparated, Join, Leave, Reaction
 
-INTENTS = discord.Intents(guilds=True, guild_messages=True, dm_messages=True, message_content=True)
-PERMISSIONS = discord.Permissions(
-    view_channel=True,
-    send_messages=True,
-    send_messages_in_threads=True,
-    read_message_history=True,
-    attach_files=True,
-)
 TOKEN_FIX = (
     "Discord refused the token: reset it on the Bot page of the Developer Portal, "
     "and put the new one in discord.token (BURBLE_DISCORD__TOKEN)."
 )
 INTENT_FIX = "Turn on Message Content Intent on the Bot page of Discord's Developer Portal."
+MEMBERS_FIX = (
+    "A plugin handles joins or leaves: turn on Server Members Intent on the Bot page of "
+    "Discord's Developer Portal."
+)
 
 
 class Settings(BaseModel, extra="forbid"):
@@ -40,5 +36,27 @@ class Settings(BaseModel, extra="forbid"):
         return ((guild_id or 0) >> 22) % self.shard_count in self.shard_ids
 
 
-def invite_url(application_id: int) -> str:
-    return discord.utils.oauth_url(application_id, permissions=PERMISSIONS)
+def intents_for(needs: set[object]) -> discord.Intents:
+    return discord.Intents(
+        guilds=True,
+        messages=True,
+        message_content=True,
+        reactions=Reaction in needs,
+        members=Join in needs or Leave in needs,
+    )
+
+
+def permissions_for(needs: set[object]) -> discord.Permissions:
+    return discord.Permissions(
+        view_channel=True,
+        send_messages=True,
+        send_messages_in_threads=True,
+        read_message_history=True,
+        attach_files=True,
+        add_reactions=Reaction in needs or "reactions" in needs,
+        embed_links="cards" in needs,
+    )
+
+
+def invite_url(application_id: int, needs: set[object]) -> str:
+    return discord.utils.oauth_url(application_id, permissions=permissions_for(needs))

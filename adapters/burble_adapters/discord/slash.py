@@ -1,29 +1,33 @@
 """Burble's commands as native slash commands, and interactions as invocations."""
 
 import inspect
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import Any
-
-import aiohttp
 
 import discord
 from burble import (
-    Attachment,
     Bot,
     Command,
     File,
-    FileError,
     Invocation,
     Parameter,
     Reply,
     Role,
+    Room,
     User,
 )
-from burble_adapters.discord.sending import BUTTON_PREFIX, Followup
-from burble_adapters.discord.translating import named, place_of
+from burble_adapters.discord.formatting import BUTTON_PREFIX
+from burble_adapters.discord.sending import Followup
+from burble_adapters.discord.translating import attachment_of, named, place_of
 from discord import app_commands
 
-_OPTION_TYPES = {User: discord.User, File: discord.Attachment}
+_OPTION_TYPES = {
+    User: discord.User,
+    File: discord.Attachment,
+    Room: discord.TextChannel,
+    timedelta: str,
+}
 _MOST_SUGGESTIONS, _LONGEST_SUGGESTION = 25, 100
 Node = app_commands.Command[Any, ..., None] | app_commands.Group
 
@@ -74,7 +78,7 @@ def _leaf(bot: Bot, command: Command, word: str, parent: app_commands.Group | No
     )
     app_commands.describe(**described)(leaf)
     for parameter in command.parameters:
-        if parameter.choices:
+        if parameter.choices and not parameter.is_list:
             choices = [app_commands.Choice(name=str(c), value=str(c)) for c in parameter.choices]
             app_commands.choices(**{parameter.name: choices})(leaf)
         elif parameter.suggest:
@@ -83,7 +87,7 @@ def _leaf(bot: Bot, command: Command, word: str, parent: app_commands.Group | No
 
 
 def _option(parameter: Parameter) -> inspect.Parameter:
-    as_text = parameter.choices or parameter.suggest
+    as_text = parameter.choices or parameter.suggest or parameter.is_list
     return inspect.Parameter(
         parameter.name,
         inspect.Parameter.KEYWORD_ONLY,
@@ -123,7 +127,11 @@ async def _submit(
     place = place_of(interaction.channel, interaction.client.user.id, interaction.user.id)
     arguments = {name: _argument(value) for name, value in options.items()}
     user, time = named(interaction.user.id), int(interaction.created_at.timestamp())
-    await bot.submit(Invocation(place, user, line, is_moderator, arguments, time=time), respond)
+    pressed = str(interaction.message.id) if interaction.message else None
+    invocation = Invocation(
+        place, user, line, is_moderator, arguments, reply_to=pressed, time=time, raw=interaction
+    )
+    await bot.submit(invocation, respond)
     await respond.finish()
 
 
@@ -142,16 +150,6 @@ def _moderates(interaction: discord.Interaction) -> bool:
 
 
 def _argument(value: object) -> object:
-    if isinstance(value, discord.User | discord.Member):
+    if isinstance(value, discord.User | discord.Member | discord.abc.GuildChannel):
         return named(value.id)
-    if isinstance(value, discord.Attachment):
-        return Attachment(value.filename, value.size, lambda: _download(value))
-    return value
-
-
-async def _download(attachment: discord.Attachment) -> AsyncGenerator[bytes, None]:
-    """In one piece, since the size that was checked is Discord's own measurement."""
-    try:
-        yield await attachment.read()
-    except (discord.HTTPException, aiohttp.ClientError, TimeoutError) as error:
-        raise FileError("I could not download that file. Attach it again.") from error
+    return attachment_of(value) if isinstance(value, discord.Attachment) else value

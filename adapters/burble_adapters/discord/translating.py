@@ -1,11 +1,14 @@
 """Discord's channels and messages in Burble's terms."""
 
 import re
+from collections.abc import AsyncGenerator
 from typing import Any
 
+import aiohttp
+
 import discord
-from burble import Message, Place, Record, Skip
-from burble_adapters.discord.access import audience_of, is_public
+from burble import Attachment, FileError, Message, Place, Record, Skip
+from burble_adapters.discord.access import audience_of, is_public, lacking, needed_to_speak
 
 _SPEECH = (discord.MessageType.default, discord.MessageType.reply)
 _MENTION = re.compile(r"<(?:@[!&]?|#)(\d+)>")
@@ -41,6 +44,16 @@ def place_of(channel: Any, account: int, person: int = 0) -> Place:
     return Place(
         named(room_id), str(account), named(guild.id), is_public(room), audience=audience_of(room)
     )
+
+
+def welcome_channel(guild: discord.Guild) -> discord.TextChannel | None:
+    """People join a server, not a room: so its system channel, or else its first open one."""
+    candidates = filter(None, [guild.system_channel, *filter(is_public, guild.text_channels)])
+    return next((c for c in candidates if not lacking(c, needed_to_speak(c))), None)
+
+
+def is_confidential(channel: object) -> bool:
+    return isinstance(channel, discord.Thread) and channel.is_private()
 
 
 def carrier_of(channel: Any) -> str | None:
@@ -111,7 +124,9 @@ def message_of(message: discord.Message, account: int) -> Message:
         said.reply_to,
         said.carrier,
         addressed=_addresses(message, account),
-        confidential=isinstance(channel, discord.Thread) and channel.is_private(),
+        confidential=is_confidential(channel),
+        attachments=[*map(attachment_of, message.attachments)],
+        raw=message,
     )
 
 
@@ -123,3 +138,15 @@ def _addresses(message: discord.Message, account: int) -> bool:
         or (isinstance(answered, discord.Message) and answered.author.id == account)
         or any(_is_own(role, account) for role in message.role_mentions)
     )
+
+
+def attachment_of(attachment: discord.Attachment) -> Attachment:
+    return Attachment(attachment.filename, attachment.size, lambda: _download(attachment))
+
+
+async def _download(attachment: discord.Attachment) -> AsyncGenerator[bytes, None]:
+    """In one piece, since the size that was checked is Discord's own measurement."""
+    try:
+        yield await attachment.read()
+    except (discord.HTTPException, aiohttp.ClientError, TimeoutError) as error:
+        raise FileError("I could not download that file. Attach it again.") from error

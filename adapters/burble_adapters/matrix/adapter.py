@@ -4,11 +4,23 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from functools import partial
 from itertools import count
 from typing import Any
 from uuid import uuid4
 
-from burble import Adapter, Bot, BurbleError, Finding, HistoryPage, Place, Reply, Respond, UserError
+from burble import (
+    Adapter,
+    Bot,
+    BurbleError,
+    Finding,
+    HistoryPage,
+    Message,
+    Place,
+    Reply,
+    Respond,
+    UserError,
+)
 from burble_adapters.matrix import cross_signing, history
 from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.discovery import find_homeserver
@@ -27,6 +39,7 @@ _NO_INVITERS = Finding(
     "Nobody may invite the bot to a Matrix room.",
     "Set matrix.inviters (BURBLE_MATRIX__INVITERS) to your own id, such as @me:example.org.",
 )
+_TYPING_FOR = 30_000  # milliseconds
 log = logging.getLogger(__name__)
 
 
@@ -34,6 +47,7 @@ class MatrixAdapter(Adapter):
     name = "matrix"
     settings_model = Settings
     questions = ("user", "homeserver", "password", "inviters")
+    has_buttons = has_pings = True
     settings: Settings
 
     def __init__(self, settings: Settings) -> None:
@@ -71,6 +85,45 @@ class MatrixAdapter(Adapter):
             path = "rooms", self._room(room).id, "redact", reply_id, uuid4().hex
             return bool(await self._parts()[0].server.put(*path, body={}))
         return False
+
+    async def react(self, room: str, message_id: str, emoji: str) -> bool:
+        return await self._parts()[2].react(self._room(room), message_id, emoji)
+
+    async def fetch(self, room: str, message_id: str) -> Message | None:
+        return await self._parts()[1].fetch_message(self._room(room), message_id)
+
+    @asynccontextmanager
+    async def typing(self, room: str) -> AsyncIterator[None]:
+        link, room_id = self._parts()[0], self._room(room).id
+
+        async def tell(**body: object) -> None:
+            with suppress(MatrixError):
+                await link.server.put("rooms", room_id, "typing", link.account, body=body)
+
+        await tell(typing=True, timeout=_TYPING_FOR)
+        try:
+            yield
+        finally:
+            await tell(typing=False)
+
+    def whisperer(self, user: str) -> Respond:
+        return partial(self._parts()[2].whisper, user.removeprefix("matrix:"))
+
+    async def name_of(self, room: str, user: str | None) -> str | None:
+        if user is None:
+            return self._room(room).name
+        return await self._parts()[0].rooms.name_of(self._room(room), user.removeprefix("matrix:"))
+
+    async def users_called(self, room: str, name: str) -> set[str]:
+        return {f"matrix:{u}" for u in await self._parts()[0].rooms.called(self._room(room), name)}
+
+    async def find_room(self, word: str, user: str) -> str | None:
+        link, room_id = self._parts()[0], word.removeprefix("matrix:")
+        if word.startswith("#"):
+            with suppress(MatrixError):
+                room_id = (await link.server.get("directory", "room", word))["room_id"]
+        members = await link.rooms.members(link.rooms[room_id]) if room_id in link.rooms else {}
+        return f"matrix:{room_id}" if members.get(user.removeprefix("matrix:")) == "join" else None
 
     def serves(self, place: Place) -> bool:
         return self._live is not None and place.room.partition(":")[2] in self._live[0].rooms
@@ -120,7 +173,7 @@ class MatrixAdapter(Adapter):
             profile = await link.server.get("profile", link.account)
         translator, sender = Translator(link, profile.get("displayname")), Sender(link)
         known = await link.bot.known_places(self)
-        self._live = link, translator, sender
+        self._live, self.client = (link, translator, sender), link.server
         try:
             async with asyncio.TaskGroup() as tasks:
                 syncer = Syncer(link, Inbox(link, translator, sender), tasks)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from burble import Deletion, Invocation, Message, Presence, StorageError, Upgrade
+from burble import Deletion, Edit, Event, Message, Presence, StorageError, Upgrade
 from burble.formats.matrix import edited_event, field
 from burble_adapters.matrix import history, membership
 from burble_adapters.matrix.connection import Connection
@@ -85,14 +85,15 @@ class Inbox:
         return receipts
 
     async def _submit_one(self, room: Room, event: Json, backlog: bool) -> Receipts:
-        bot = self._link.bot
         try:
             translated = await self._translator.translate(room, event, backlog)
         except (LookupError, TypeError, ValueError, AttributeError):
             log.exception("Skipped a malformed event in %s", room.id)
             return []
-        if translated is None:
-            return []
+        return [r for each in translated for r in await self._hand_over(room, event, each)]
+
+    async def _hand_over(self, room: Room, event: Json, translated: Event) -> Receipts:
+        bot = self._link.bot
         receipts = [bot.submit(translated, partial(self._sender.answer, room, event))]
         if isinstance(translated, Message) and receipts[0].done():  # shed, but a backlog never is
             await settled([bot.submit(replace(translated, backlog=True))])
@@ -100,9 +101,11 @@ class Inbox:
         if isinstance(translated, Deletion):
             self.unreadable.pop(translated.ids[0], None)
             if successor := self._link.rooms.get(room.successor or ""):  # which has its messages
-                receipts.append(bot.submit(replace(translated, place=successor.place)))
-        # A command is never run again, so the sync token need not wait for a long one.
-        return [] if isinstance(translated, Invocation) else receipts
+                receipts.append(
+                    bot.submit(replace(translated, place=successor.place, backlog=True))
+                )
+        # Nothing else is run again, so the sync token need not wait for it.
+        return receipts if isinstance(translated, Message | Edit | Deletion) else []
 
     def _must_wait(self, event: Json, sealed: Json) -> bool:
         """Whether its key is missing, or that of the message which it edits."""

@@ -11,7 +11,7 @@ from burble_adapters.matrix.homeserver import Homeserver, Json
 MODERATOR_LEVEL = 50
 _FOLLOWED = {
     f"m.room.{kind}": kind
-    for kind in ("create", "encryption", "join_rules", "history_visibility", "tombstone")
+    for kind in ("create", "encryption", "join_rules", "history_visibility", "tombstone", "name")
 }
 _VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
 
@@ -25,6 +25,7 @@ class Room:
     def __init__(self, room_id: str, account: str) -> None:
         self.id, self._account = room_id, account
         self.members: dict[str, str] | None = None  # those joined or invited; None if not known
+        self.names: dict[str, str] = {}  # of the members, when those were last known
         self.member_changes = 0
         self.partner: str | None = None  # as `Rooms.partner` last found
         self._state: dict[str, Json] = {}
@@ -63,6 +64,10 @@ class Room:
         return Place(f"matrix:{self.id}", self._account, public=public, partner=partner)
 
     @property
+    def name(self) -> str | None:
+        return text_field(self._state.get("name"), "content", "name")
+
+    @property
     def predecessor(self) -> str:
         return str(self._content("create", "predecessor", "room_id"))
 
@@ -81,7 +86,7 @@ class Room:
         if user in supreme:
             return math.inf
         if levels is None:
-            return 100 * (user in creators)
+            return 100 if user in creators else 0
         level = field(levels, "users", user)
         with suppress(TypeError, ValueError):  # old rooms may spell levels as strings
             return int(levels.get("users_default", 0) if level is None else level)
@@ -110,9 +115,26 @@ class Rooms(dict[str, Room]):
         answer = await self._server.get("rooms", room.id, "members", not_membership="leave")
         members = {e["state_key"]: field(e, "content", "membership") for e in answer["chunk"]}
         members = {user: how for user, how in members.items() if how in ("join", "invite")}
+        room.names = {
+            e["state_key"]: name
+            for e in answer["chunk"]
+            if (name := text_field(e, "content", "displayname"))
+        }
         if changes == room.member_changes:
             room.members = members
         return members
+
+    async def name_of(self, room: Room, user: str) -> str | None:
+        await self.members(room)
+        return room.names.get(user) or localpart(user)
+
+    async def called(self, room: Room, name: str) -> set[str]:
+        members, name = await self.members(room), name.casefold()
+        return {
+            user
+            for user in members
+            if name in (localpart(user), room.names.get(user, "").casefold())
+        }
 
     async def is_encrypted(self, room: Room) -> bool:
         """Asks, if need be, since encryption may have been turned on after the last sync."""
@@ -150,3 +172,7 @@ class Rooms(dict[str, Room]):
         needed = field(levels, "events", kind)
         needed = field(levels, "events_default") if needed is None else needed
         return bool(room.successor) or room.power_of(self._account, levels) >= int(needed or 0)
+
+
+def localpart(user: str) -> str:
+    return user[1:].partition(":")[0] if user.startswith("@") else ""

@@ -1,10 +1,11 @@
 """Delivers replies: in the room that asked, or in an encrypted direct chat."""
 
 import asyncio
+import json
 from collections import defaultdict
 from uuid import uuid4
 
-from burble import CannotSpeakError, Reply, split_message
+from burble import CannotSpeakError, Markdown, Reply, split_message
 from burble.formats.matrix import field, text_field
 from burble_adapters.matrix import media
 from burble_adapters.matrix.connection import Connection
@@ -13,6 +14,8 @@ from burble_adapters.matrix.rooms import Room
 
 # An encrypted event holds about 48,000 bytes, and an emoji takes 12 of them.
 LONGEST_MESSAGE = 3500
+_LARGEST_CONTENT = 12 * LONGEST_MESSAGE
+KEYCAPS = [*(f"{digit}\ufe0f\u20e3" for digit in range(1, 10)), "🔟"]
 _EDIT_FALLBACK = 100
 _NEW_DIRECT_CHAT = {
     "is_direct": True,
@@ -41,6 +44,23 @@ class Sender:
                     "the bot's power level is too low, or it has left"
                 ) from error
             raise
+
+    async def whisper(self, user: str, reply: Reply) -> str:
+        try:
+            return await self._deliver(await self._direct_chat(user), reply, None, user)
+        except MatrixError as error:
+            raise CannotSpeakError(f"there is no direct chat with them: {error}") from error
+
+    async def react(self, room: Room, event_id: str, emoji: str) -> bool:
+        """Not encrypted, as in every client, since the homeserver counts reactions."""
+        content = {"m.relates_to": {"rel_type": "m.annotation", "event_id": event_id, "key": emoji}}
+        try:
+            await self._link.server.put(
+                "rooms", room.id, "send", "m.reaction", uuid4().hex, body=content
+            )
+        except MatrixError as error:
+            return error.code == "M_DUPLICATE_ANNOTATION"
+        return True
 
     async def _privately(self, room: Room, asked: Json, reply: Reply) -> str:
         user, relation = asked["sender"], await self._relation(room, asked)
@@ -79,7 +99,7 @@ class Sender:
             return link.rooms.enter(created["room_id"])
 
     async def _relation(self, room: Room, asked: Json | None) -> Json | None:
-        if asked is None:
+        if asked is None or asked["type"] != "m.room.message":
             return None
         to_asker = {"m.in_reply_to": {"event_id": asked["event_id"]}}
         relation = field(asked, "content", "m.relates_to")
@@ -91,22 +111,35 @@ class Sender:
     async def _deliver(
         self, room: Room, reply: Reply, relation: Json | None, only_for: str | None = None
     ) -> str:
-        text, prefix = reply.text, self._link.settings.prefix
-        if reply.confirmation:
-            text += f" Answer {prefix}confirm or {prefix}cancel."
         encrypted = await self._link.rooms.is_encrypted(room)
-        contents: list[Json] = [
-            {"msgtype": "m.notice", "body": piece} for piece in split_message(text, LONGEST_MESSAGE)
-        ]
+        pinged = (reply.ping or "").removeprefix("matrix:")
+        contents = _contents(await self._text_of(room, reply, pinged))
         for file in filter(None, (reply.file, reply.picture)):
             contents.append(await media.upload(self._link, file, encrypted))
         for content in contents:
             content["m.mentions"] = {}
+        if pinged:
+            contents[0]["m.mentions"] = {"user_ids": [pinged]}
         if reply.replaces:
             contents[0] = _as_edit(contents[0], reply.replaces)
         related = {"m.relates_to": relation} if relation else {}
         ids = [await self._send(room, related | content, only_for) for content in contents]
+        # A press in a direct chat would not be traced to the room that asked.
+        for keycap in () if reply.replaces or only_for else KEYCAPS[: len(reply.buttons)]:
+            await self.react(room, ids[0], keycap)
         return reply.replaces or ids[0]
+
+    async def _text_of(self, room: Room, reply: Reply, pinged: str) -> str:
+        text, prefix = reply.text, self._link.settings.prefix
+        if pinged:
+            name = await self._link.rooms.name_of(room, pinged)
+            text = Markdown("[{}](https://matrix.to/#/{}): {}", name or pinged, pinged, text)
+        if reply.confirmation:
+            return Markdown("{} Answer `{}confirm` (1) or `{}cancel` (2).", text, prefix, prefix)
+        choices = [
+            Markdown("`{}{}` {}", prefix, n, b.label) for n, b in enumerate(reply.buttons, 1)
+        ]
+        return Markdown.lines([text, *choices]) if choices else text
 
     async def _send(self, room: Room, content: Json, only_for: str | None) -> str:
         link, kind = self._link, "m.room.message"
@@ -121,8 +154,22 @@ class Sender:
         return str(answer["event_id"])
 
 
+def _contents(text: str) -> list[Json]:
+    """Formatted, if that fits into one event even when an edit carries it."""
+    if isinstance(text, Markdown):
+        html = text.html()
+        formatted = {"body": str(text), "format": "org.matrix.custom.html", "formatted_body": html}
+        if len(json.dumps(formatted)) <= _LARGEST_CONTENT:
+            return [{"msgtype": "m.notice", **formatted}]
+    return [
+        {"msgtype": "m.notice", "body": piece} for piece in split_message(text, LONGEST_MESSAGE)
+    ]
+
+
 def _as_edit(content: Json, original: str) -> Json:
-    return content | {
+    return {
+        "msgtype": content["msgtype"],
+        "m.mentions": {},
         "body": f"* {content['body'][:_EDIT_FALLBACK]}",
         "m.new_content": content,
         "m.relates_to": {"rel_type": "m.replace", "event_id": original},

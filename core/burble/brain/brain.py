@@ -26,9 +26,10 @@ from burble.storage import consent, imports, rooms
 from burble.storage.database import Database
 from burble.text.cleaning import one_line
 from burble.text.phrases import fold
-from burble.types.events import Asker, Message, Reply
+from burble.types.events import Asker, Message
 from burble.types.file import File
 from burble.types.record import Report
+from burble.types.reply import Reply
 from burble.types.room import Room
 from burble.types.settings import DEFAULT_STYLE, RoomSettings
 
@@ -144,10 +145,10 @@ class Brain:
     async def load(self, file: Path | File, progress: Progress | None = None) -> Report:
         """Merge a save into the room, and take over its way of speaking."""
         options = ReadOptions(format="save")
+        saved, own = await asyncio.to_thread(saved_settings, file, options), self.settings.as_text()
         report = await self.train.files([file], options, progress=progress)
         if report.failed_files:
             raise FileError(report.problems[-1])
-        saved, own = await asyncio.to_thread(saved_settings, file, options), self.settings.as_text()
         if saved.get("style", DEFAULT_STYLE).lower() not in self._speech.styles:
             del saved["style"]
             report.note("The style stays as it is, since the save's is not installed.")
@@ -174,10 +175,12 @@ class Brain:
             self.room = await rooms.change(connection, room.id, blocked=phrases)
         return len(phrases) != len(room.blocked.phrases)
 
-    async def ignore(self, user: str, ignored: bool = True) -> None:
-        """Neither learn from a person here, nor answer them."""
+    async def ignore(self, user: str, ignored: bool = True) -> bool:
+        """Neither learn from a person here, nor answer them. Returns whether that is a change."""
+        before = await consent.standing(self._database, user, self.room.id)
         async with self._database.write() as connection:
             await consent.change(connection, user, self.room.id, ignored=ignored)
+        return before.ignored != ignored
 
     async def ignored(self) -> list[str]:
         async with self._database.read() as connection:

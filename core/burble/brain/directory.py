@@ -49,18 +49,22 @@ class Directory:
             await directory.models.close()
             await directory.database.close()
 
-    async def brain(self, place: Place | str, user: str = "", time: int | None = None) -> Brain:
+    async def brain(
+        self, place: Place | str, user: str = "", time: int | None = None, has_asked: bool = False
+    ) -> Brain:
         """A room's brain, acting for a person. The room is created or updated, if need be."""
         place = Place(place) if isinstance(place, str) else place
         check_room_name(place.room)
-        return self.brain_of(await self._find(place), user, time)
+        return self.brain_of(await self._find(place), user, time, has_asked)
 
-    def brain_of(self, room: Room, user: str = "", time: int | None = None) -> Brain:
+    def brain_of(
+        self, room: Room, user: str = "", time: int | None = None, has_asked: bool = False
+    ) -> Brain:
         now = int(self.clock())
         return Brain(
             room,
             self.config.quotas[room.is_direct],
-            Asker(user, time or now, now),
+            Asker(user, time or now, now, has_asked),
             self.conversations,
             self.database,
             self.learner,

@@ -41,8 +41,10 @@ class Learner:
 
     async def learn(self, room: Room, message: Message, talk: Conversation) -> str | None:
         """Returns None once it is stored, or else the reason why not."""
-        if not room.settings.listen or message.confidential:
+        if not room.settings.listen or message.confidential or message.place.room != room.name:
             return "while not listening"
+        if not message.is_speech:
+            return "actions and files"
         said_at = message.time or int(self._clock())
         if talk.is_rapid_repeat(message.id, message.author, message.text, said_at):
             return "repeated"

@@ -50,9 +50,9 @@ async def opened(seed: int | None = None) -> AsyncIterator["Directory"]:
 
 
 @asynccontextmanager
-async def opened_room(name: str, erasing: bool = False) -> AsyncIterator["Brain"]:
+async def opened_room(name: str, with_plugins: bool = False) -> AsyncIterator["Brain"]:
     async with opened() as directory:
-        yield await brain_in(directory, name, erasing)
+        yield await brain_in(directory, name, with_plugins)
 
 
 async def brain_in(directory: "Directory", name: str, with_plugins: bool = False) -> "Brain":

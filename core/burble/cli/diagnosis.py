@@ -31,6 +31,9 @@ async def examine() -> AsyncIterator[Finding]:
             await bot.memorise("doctor", None)
             rooms = counted(len(await directory.rooms()), "room")
             yield Finding(f"The database at {directory.database} can be written, and has {rooms}.")
+            yield Finding(f"Plugins: {', '.join(bot.registry.plugins)}.")
+            if bot.hooks.names() and not config.monitor_port:
+                yield Finding("Plugins' routes are not served.", "Set monitor_port.")
             for name, cause in bot.registry.broken.items():
                 yield Finding(f"The plugin {name} is skipped: {cause}", "Repair or remove it.")
             if not adapters:

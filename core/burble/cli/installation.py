@@ -56,6 +56,21 @@ async def restore(file: Path) -> None:
     click.echo(f"Restored {file} into {database}.")
 
 
+@click.command()
+@click.option("--renew", metavar="NAME", help="Give this route, PLUGIN/PATH, a new secret.")
+@asynchronous
+async def hooks(renew: str | None) -> None:
+    """List plugins' web routes, with their secrets."""
+    from burble.runtime.runtime import Runtime
+
+    async with opened() as directory:
+        routes = Runtime(directory).hooks
+        if renew and renew not in routes.names():
+            raise BurbleError(f"There is no route {renew}.")
+        lines = [f"/hooks/{n}\t{await routes.secret(n, n == renew)}" for n in routes.names()]
+    click.echo("\n".join(lines) or "No plugin has a route.", err=not lines)
+
+
 @click.command("new-plugin")
 @click.argument("name")
 def new_plugin(name: str) -> None:

@@ -86,7 +86,7 @@ async def save(file: Path, room: str) -> None:
 async def load(file: Path, room: str, as_json: bool) -> None:
     """Merge a save into a room."""
     with _with_standard_input((file,)) as [source]:
-        async with opened_room(room) as brain:
+        async with opened_room(room, with_plugins=True) as brain:
             with _progress_bar() as progress:
                 report = await brain.load(source, progress=progress)
     _print_report(report, "Loaded", room, as_json)
@@ -122,7 +122,7 @@ async def forget(
 
     if sum(choice is not None for choice in (user, phrase, import_id)) + everything != 1:
         raise click.UsageError("Give one of --user, --phrase, --import and --all.")
-    async with opened_room(room, erasing=True) as brain:
+    async with opened_room(room, with_plugins=True) as brain:
         if user is not None:
             erasure = await brain.forget.user(user)
         elif phrase is not None:

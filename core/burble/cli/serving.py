@@ -5,24 +5,30 @@ import click
 from burble.cli.common import room_option, seed_option
 from burble.errors import ConfigError
 
+reload_option = click.option(
+    "--reload", is_flag=True, help="Load a plugin file anew when it changes."
+)
+
 
 @click.command()
-def run(or_console: bool = False) -> None:
+@reload_option
+def run(reload: bool = False, or_console: bool = False) -> None:
     """Run the bot on every configured platform."""
     from burble.runtime import loading, running
 
     adapters = loading.configured_adapters()
     if not adapters and not or_console:
         raise ConfigError("No platform is configured. Use burble init, or try burble chat.")
-    running.run(adapters)
+    running.run(adapters, reload=reload)
 
 
 @click.command()
 @room_option
 @seed_option
-def chat(room: str, random_seed: int | None) -> None:
+@reload_option
+def chat(room: str, reload: bool, random_seed: int | None) -> None:
     """Talk to a room in the terminal."""
     from burble.runtime import loading, running
 
     loading.configured_sections()  # which refuses a mistyped setting
-    running.run([loading.make_adapter("console", {"room": room})], seed=random_seed)
+    running.run([loading.make_adapter("console", {"room": room})], seed=random_seed, reload=reload)

@@ -1,5 +1,6 @@
 """Asks a style for drafts, and applies the guards that hold for every style."""
 
+import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -13,7 +14,7 @@ from burble.text.cleaning import is_safe_to_say
 from burble.text.tokens import terms_of
 from burble.types.settings import RoomSettings
 
-_MOST_DRAFTS = 5000
+_MOST_DRAFTS, _PATIENCE = 5000, 10  # the latter in seconds
 _NEVER_REPEATED = 20  # of the latest replies
 
 
@@ -55,14 +56,27 @@ class Speaker:
     def _first_fit(self, voice: Voice, avoid: Collection[int]) -> Utterance | None:
         self.model.index()
         asked, quotes = set(terms_of(voice.prompt)), self.style.quotes
-        for offered in islice(self.style.compose(voice), _MOST_DRAFTS):
+        drafts, deadline = self.style.compose(voice), time.monotonic() + _PATIENCE
+        for offered in islice([drafts] if isinstance(drafts, str) else drafts, _MOST_DRAFTS):
+            if time.monotonic() > deadline:  # the model is locked meanwhile
+                break
             draft = Draft(offered) if isinstance(offered, str) else offered
             text = draft.text if quotes else self._as_new_sentence(draft.text, asked)
             fits = 0 < len(text) <= (LONGEST_QUOTE if quotes else LONGEST_SENTENCE)
             is_new = fits and fingerprint(text) not in avoid
-            if is_new and is_safe_to_say(text) and not self.forbidden(text):
+            if is_new and self._is_allowed(text) and not self._disguises(draft):
                 return Utterance(text, self.model.sources(draft.path))
         return None
+
+    def _is_allowed(self, text: str) -> bool:
+        return is_safe_to_say(text) and not self.forbidden(text)
+
+    def _disguises(self, draft: Draft) -> bool:
+        """Whether it is a rewording of what could not have been said."""
+        if draft.original is None:
+            return False
+        is_quote = not self.style.quotes and self.model.quotes.found_in(terms_of(draft.original))
+        return is_quote or not self._is_allowed(draft.original)
 
     def _as_new_sentence(self, spliced: str, asked: set[int]) -> str:
         """With its pairs closed. Empty if it only repeats the prompt, or is a quote either way."""

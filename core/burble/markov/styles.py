@@ -21,7 +21,8 @@ def installed_styles() -> dict[str, Style]:
     found = {}
     for entry in entry_points(group="burble.styles"):
         try:
-            found[entry.name] = entry.load()
+            style = entry.load()
+            found[entry.name.lower()] = style if isinstance(style, Style) else Style(style)
         except Exception:
             logging.getLogger(__name__).exception("Skipped the style %s", entry.name)
     return found

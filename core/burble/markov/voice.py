@@ -28,10 +28,11 @@ class Draft(NamedTuple):
 
     text: str
     path: Sequence[int] = ()  # where its tokens stand in the model
+    original: str | None = None  # before any rewording
 
     def reworded(self, text: str) -> "Draft":
         """Other words that count as made from the same messages."""
-        return Draft(text, self.path)
+        return Draft(text, self.path, self.original or self.text)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import math
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -15,9 +17,11 @@ from burble.storage import imports, state
 from burble.storage.consent import FULL, Intake
 from burble.storage.imports import HISTORY
 from burble.types.record import HistoryPage, Record, Report, counted
+from burble.types.reply import Reply
 from burble.types.room import Room, platform_of
 
 _RETRIES = 5  # in a row, beyond those that a platform's library makes itself
+_PROGRESS_PAUSE = 30  # seconds
 log = logging.getLogger(__name__)
 ShowProgress = Callable[[str], Awaitable[None]]
 
@@ -69,7 +73,7 @@ class Backfill:
             is_waiting = room and self.platforms.serves(room) and name not in self._jobs
             if is_waiting and name in await self._unfinished():  # it may be stopped by now
                 try:
-                    summary = await self.read(name, [name], None, _show_nothing)
+                    summary = await self.read(name, [name], None, self._progress_in(name))
                 except UserError as refusal:
                     summary = str(refusal)
                 await self.outbox.notify(name, summary)
@@ -91,6 +95,18 @@ class Backfill:
             ]
             await self.directory.importer.admit(room, missed if learns else [], intake, Report())
         await reconciler.finish(self.platforms.adapter(name).is_deleted)
+
+    def _progress_in(self, room: str) -> ShowProgress:
+        """In one message, which is edited now and then."""
+        shown_id, shown_at = None, -math.inf
+
+        async def show(text: str) -> None:
+            nonlocal shown_id, shown_at
+            if time.monotonic() - shown_at >= _PROGRESS_PAUSE:
+                reply, shown_at = Reply(text, replaces=shown_id), time.monotonic()
+                shown_id = await self.outbox.deliver(room, self.platforms.responder(room), reply)
+
+        return show
 
     async def _unfinished(self) -> list[str]:
         async with self.directory.database.read() as connection:
@@ -161,7 +177,3 @@ class Backfill:
             raise UserError(
                 f"I learn nothing in {brain.room.name} until I can post a notice: {cause}."
             )
-
-
-async def _show_nothing(_: str) -> None:
-    pass

@@ -2,13 +2,12 @@
 
 import asyncio
 import logging
+import math
 from collections import Counter
-from collections.abc import Awaitable, Mapping
-from contextlib import AsyncExitStack, aclosing
-from dataclasses import dataclass
-from pathlib import PurePath
+from collections.abc import Awaitable
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, replace
 from secrets import token_hex
-from tempfile import TemporaryFile
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
@@ -17,24 +16,26 @@ from cachetools import LRUCache
 from burble.brain.brain import Brain
 from burble.brain.directory import Directory
 from burble.errors import StorageError, UserError
-from burble.runtime.dispatcher import Background
+from burble.formats.authors import full_name
+from burble.runtime.arguments import Arguments
 from burble.runtime.outbox import Outbox
 from burble.runtime.rate_limits import RateLimits
 from burble.runtime.registry import Registry
 from burble.sdk.adapter import Platforms
-from burble.sdk.commands import VERDICTS, Command, Role, User
+from burble.sdk.commands import PRESSES, VERDICTS, Command, Role
 from burble.sdk.context import Context
+from burble.sdk.dialogs import HOLDS_ROOM, Turn
 from burble.sdk.plugin import Answer, Confirm
-from burble.text.printing import printable
-from burble.types.events import Invocation, Reply, Respond
-from burble.types.file import Attachment, File
+from burble.types.events import Invocation
+from burble.types.record import counted
+from burble.types.reply import Button, Reply
 
 CONFIRMATION_LIFETIME = 120  # seconds
-_HOLDS_ROOM = 2  # seconds after which a command carries on in the background
-_PERSONAL_HOLD = 0.2  # the same, for the jobs that anyone may ask for at any rate
+_PERSONAL_HOLD = 0.2  # seconds for which a job that anyone may ask for at any rate holds up a room
 _MOST_JOBS = 5  # that one person has running or waiting
 _UPLOADS_AT_ONCE = 2
-_MOST_QUESTIONS = 1000
+_MOST_QUESTIONS, _MOST_COOLING = 1000, 20_000
+_VERDICT = "a verdict"  # as the action of a button; no function has this name
 log = logging.getLogger(__name__)
 audit = logging.getLogger("burble.audit")
 
@@ -57,27 +58,24 @@ class CommandRunner:
     outbox: Outbox
     limits: RateLimits
     platforms: Platforms
-    background: Background
     counts: Counter[str]
 
     def __post_init__(self) -> None:
         self._questions = LRUCache[tuple[str, str], _Question](_MOST_QUESTIONS)  # by room and user
+        self._last_used = LRUCache[tuple[str, str, str], float](_MOST_COOLING)
         self._jobs: Counter[str] = Counter()  # by user
-        self._turns = WeakValueDictionary[str, asyncio.Lock]()  # by user
+        self._busy = WeakValueDictionary[str, asyncio.Lock]()  # by user
         self._uploads = asyncio.Semaphore(_UPLOADS_AT_ONCE)
 
-    async def start(self, invocation: Invocation, respond: Respond) -> asyncio.Task[None]:
-        task = self.background.spawn(self._run(invocation, respond))
+    async def run(self, invocation: Invocation, turn: Turn) -> None:
         found = self.registry.commands.find(invocation.line)
-        is_personal = found and _is_personal_job(found[0])
-        await asyncio.wait([task], timeout=_PERSONAL_HOLD if is_personal else _HOLDS_ROOM)
-        return task
-
-    async def _run(self, invocation: Invocation, respond: Respond) -> None:
+        turn.release_after(_PERSONAL_HOLD if found and _is_personal_job(found[0]) else HOLDS_ROOM)
         self.counts["commands"] += 1
         try:
-            brain = await self.directory.brain(invocation.place, invocation.user, invocation.time)
-            await self._dispatch(invocation, brain, respond)
+            brain = await self.directory.brain(
+                invocation.place, invocation.user, invocation.time, has_asked=True
+            )
+            await self._dispatch(invocation, brain, turn)
             if brain.room.needs_notice and self.registry.learns(brain.room):
                 await self.outbox.announce(brain.room)
             return
@@ -94,42 +92,81 @@ class CommandRunner:
             outage = isinstance(error, StorageError)
             trouble = "my database is unavailable" if outage else "that went wrong"
             text = f"Sorry, {trouble}. The log has the details."
-        await self.outbox.deliver(invocation.place.room, respond, Reply(text))
+        await self.outbox.deliver(invocation.place.room, turn.respond, Reply(text))
 
-    async def _dispatch(self, invocation: Invocation, brain: Brain, respond: Respond) -> None:
+    async def _dispatch(self, invocation: Invocation, brain: Brain, turn: Turn) -> None:
         first, _, rest = invocation.line.strip().partition(" ")
         if first.lower() in VERDICTS:
-            return await self._settle(invocation, brain, respond, VERDICTS[first.lower()], rest)
+            return await self._settle(invocation, brain, turn, VERDICTS[first.lower()], rest)
         if not (found := self.registry.commands.find(invocation.line)):
+            if first in PRESSES and not rest:
+                return await self._press(invocation, brain, turn, PRESSES[first])
             if related := self.registry.commands.under(first):
                 raise _NotForThem("Try: " + ", ".join(c.usage(invocation.prefix) for c in related))
             raise _NotForThem(f"There is no such command. {invocation.prefix}help lists them.")
         command, typed = found
-        if (context := await self._authorised(command, invocation, brain, respond)) is None:
+        if (context := await self._authorised(command, invocation, brain, turn)) is None:
             return None
         async with AsyncExitStack() as held:
-            await self._take_turn(command, invocation.user, held)
-            arguments = await _arguments(command, typed, context, self.platforms, held)
+            await self._queue_up(command, invocation.user, held)
+            gathering = Arguments(invocation, brain, self.directory, self.platforms, held)
+            arguments = await gathering.of(command, typed)
+            self._cool_down(command, invocation)
             return await self._finish(command, context, command.run(context, **arguments))
 
+    async def _press(self, invocation: Invocation, brain: Brain, turn: Turn, index: int) -> None:
+        menus, plugins = self.outbox.menus, self.registry.plugins
+        choice = await menus.choice(brain.room, invocation.user, invocation.reply_to, index)
+        if choice and choice.action == _VERDICT:
+            return await self._settle(invocation, brain, turn, *choice.arguments)
+        if not (
+            choice
+            and choice.plugin in plugins
+            and choice.action in plugins[choice.plugin].plugin.buttons
+        ):
+            if invocation.options is None:
+                return None  # probably a number that means something else
+            raise _NotForThem("Nothing is waiting for your answer.")
+        command = replace(
+            plugins[choice.plugin].plugin.buttons[choice.action], plugin=choice.plugin
+        )
+        pressed = replace(invocation, reply_to=choice.message_id)
+        if context := await self._authorised(command, pressed, brain, turn):
+            await self._finish(command, context, command.run(context, *choice.arguments))
+
+    def _cool_down(self, command: Command, invocation: Invocation) -> None:
+        if not command.cooldown:
+            return
+        use, now = (invocation.place.room, invocation.user, command.name), self.directory.clock()
+        if (wait := self._last_used.get(use, -math.inf) + command.cooldown - now) > 0:
+            raise UserError(f"You can use that again in {counted(math.ceil(wait), 'second')}.")
+        self._last_used[use] = now
+
+    async def _has_role(self, role: Role, invocation: Invocation) -> bool:
+        if role is Role.MODERATOR:
+            return await invocation.is_moderator()
+        is_listed = invocation.user in map(full_name, self.directory.config.operators)
+        return is_listed or self.platforms.adapter(invocation.place.room).is_local
+
     async def _authorised(
-        self, command: Command, invocation: Invocation, brain: Brain, respond: Respond
+        self, command: Command, invocation: Invocation, brain: Brain, turn: Turn
     ) -> Context[Any] | None:
         room, user = brain.room, invocation.user
         if command.plugin in room.disabled_plugins:
             raise _NotForThem(f"The {command.plugin} plugin is switched off here.")
-        if command.role is Role.MODERATOR:
-            if not await invocation.is_moderator():
+        if command.role is not Role.ANYONE:
+            if not await self._has_role(command.role, invocation):
                 audit.info("%s was refused %s in %s", user, command.name, room.name)
-                raise _NotForThem(f"Only a moderator can use {invocation.prefix}{command.name}.")
+                who = "a moderator" if command.role is Role.MODERATOR else "the bot's operator"
+                raise _NotForThem(f"Only {who} can use {invocation.prefix}{command.name}.")
             audit.info("%s ran %s in %s", user, command.name, room.name)
         # Nobody loses their rights over their own data.
         elif not (command.private or await self.limits.claim(room, user)):
             return None
         host = self.registry.plugins[command.plugin].host
-        return Context(host, brain, user, respond, invocation, command.private)
+        return Context(host, brain, user, turn, invocation, command.private)
 
-    async def _take_turn(self, command: Command, user: str, held: AsyncExitStack) -> None:
+    async def _queue_up(self, command: Command, user: str, held: AsyncExitStack) -> None:
         """Uploads and searches through all rooms are costly, so each person's run one by one."""
         if not (command.takes_file or _is_personal_job(command)):
             return
@@ -137,7 +174,7 @@ class CommandRunner:
             raise UserError("I am still busy with your other requests. Ask again after those.")
         self._jobs[user] += 1
         held.callback(self._end_job, user)
-        await held.enter_async_context(self._turns.setdefault(user, asyncio.Lock()))
+        await held.enter_async_context(self._busy.setdefault(user, asyncio.Lock()))
         if command.takes_file:
             await held.enter_async_context(self._uploads)
 
@@ -147,19 +184,24 @@ class CommandRunner:
     async def _finish(
         self, command: Command, context: Context[Any], work: Awaitable[Answer]
     ) -> None:
-        async with asyncio.timeout(None if command.slow else self.directory.config.handler_timeout):
+        async with asyncio.timeout(
+            None if command.slow else self.directory.config.handler_timeout
+        ) as limit:
+            context._time_limit = limit
             answer = await work
         if isinstance(answer, Confirm):
             question = _Question(
                 token_hex(8), command, answer, self.directory.clock() + CONFIRMATION_LIFETIME
             )
             self._questions[context.brain.room.name, context.user] = question
-            answer = Reply(answer.question, confirmation=question.token)
+            agree = Button("Confirm", _VERDICT, True, question.token)
+            cancel = Button("Cancel", _VERDICT, False, question.token)
+            answer = Reply(answer.question, confirmation=question.token, buttons=[agree, cancel])
         if answer:
             await context.say(answer)
 
     async def _settle(
-        self, invocation: Invocation, brain: Brain, respond: Respond, agreed: bool, token: str
+        self, invocation: Invocation, brain: Brain, turn: Turn, agreed: bool, token: str
     ) -> None:
         asked = brain.room.name, invocation.user
         question = self._questions.get(asked)
@@ -174,51 +216,10 @@ class CommandRunner:
         del self._questions[asked]
         if not agreed:
             raise UserError("Cancelled. Nothing has changed.")
-        if context := await self._authorised(question.command, invocation, brain, respond):
+        if context := await self._authorised(question.command, invocation, brain, turn):
             audit.info("%s confirmed %s in %s", invocation.user, question.command.name, asked[0])
             await self._finish(question.command, context, question.confirm.action(context))
 
 
 def _is_personal_job(command: Command) -> bool:
     return command.slow and command.private
-
-
-async def _arguments(
-    command: Command, typed: str, ctx: Context[Any], platforms: Platforms, files: AsyncExitStack
-) -> dict[str, Any]:
-    """`files` closes the attachments that are downloaded."""
-    invocation, arguments = ctx.invocation, {}
-    assert invocation is not None
-    is_typed = invocation.options is None
-    given: Mapping[str, Any] = (
-        command.split(printable(typed)) if is_typed else invocation.options or {}
-    )
-    for parameter in command.parameters:
-        value = given.get(parameter.name)
-        if is_typed and parameter.kind is File:
-            value = await invocation.attachment(value or "")
-        elif is_typed and parameter.kind is User and value:
-            # A mention shows only a display name, but an id that was typed out is meant.
-            by_mention = invocation.mentioned[0] if len(invocation.mentioned) == 1 else None
-            value = platforms.adapter(invocation.place.room).user_id(value) or by_mention or value
-        if value is None and parameter.required:
-            missing = "Attach a file" if parameter.kind is File else f"Give the {parameter.name}"
-            raise UserError(f"{missing}: {command.usage(invocation.prefix)}")
-        if isinstance(value, Attachment):
-            value = await _download(value, files, ctx.brain.quota.upload_bytes)
-        if value is not None:
-            arguments[parameter.name] = parameter.convert(value)
-    return arguments
-
-
-async def _download(attachment: Attachment, files: AsyncExitStack, limit: int) -> File:
-    too_large = UserError(f"That file is over {limit >> 20} MB, the most that I take here.")
-    if (attachment.size or 0) > limit:
-        raise too_large
-    stream = files.enter_context(TemporaryFile())  # noqa: SIM115
-    async with aclosing(attachment.chunks()) as chunks:
-        async for chunk in chunks:
-            if stream.tell() + len(chunk) > limit:
-                raise too_large
-            await asyncio.to_thread(stream.write, chunk)
-    return File(PurePath(printable(attachment.name)).name or "file", stream)

@@ -4,11 +4,12 @@ import asyncio
 import logging
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Coroutine, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from burble.errors import StorageError
-from burble.types.events import Event, Invocation, Message, Respond
+from burble.sdk.dialogs import Turn
+from burble.types.events import Event, Invocation, Join, Leave, Message, Reaction
+from burble.types.reply import Respond
 
 # With this many events waiting in its room, or 100 times as many in all, a kind of work is shed.
 UNASKED_LIMIT, MESSAGE_LIMIT, COMMAND_LIMIT = 50, 1000, 1100
@@ -16,30 +17,31 @@ _ALL_ROOMS = 100
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Returns a task if the work goes on in the background, where it no longer holds up the room.
-Handler = Callable[[Any, Respond], Awaitable[asyncio.Task[None] | None]]
+Handler = Callable[[Any, Turn], Awaitable[None]]
 
 
 class Dispatcher:
-    def __init__(self, responder: Callable[[str], Respond], counts: Counter[str]) -> None:
-        self.handlers: dict[type, Handler] = {}
+    def __init__(
+        self, responder: Callable[[str], Respond], background: "Background", counts: Counter[str]
+    ) -> None:
+        self.handlers: dict[type, Handler] = {}  # an event goes to that of its nearest class
         self.accepting, self.waiting = True, 0
-        self._responder, self._counts = responder, counts
-        self._queues: dict[str, deque[tuple[Event, Respond, asyncio.Future[bool]]]] = {}
+        self._responder, self._background, self._counts = responder, background, counts
+        self._queues: dict[str, deque[tuple[Event, Turn]]] = {}
         self._workers = Background()
 
     def submit(self, event: Event, respond: Respond | None = None) -> asyncio.Future[bool]:
-        done: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
         room = event.place.room
+        turn = Turn(respond or self._responder(room))
         if not self.accepting or self._sheds(event):
-            done.set_result(False)
-            return done
+            turn.end(False)
+            return turn.done
         if room not in self._queues:
             self._queues[room] = deque()
             self._workers.spawn(self._work(room))
-        self._queues[room].append((event, respond or self._responder(room), done))
+        self._queues[room].append((event, turn))
         self.waiting += 1
-        return done
+        return turn.done
 
     def sheds(self, room: str, limit: int, counter: str) -> bool:
         if len(self._queues.get(room, ())) < limit and self.waiting < limit * _ALL_ROOMS:
@@ -62,35 +64,36 @@ class Dispatcher:
         room = event.place.room
         if isinstance(event, Message):
             return not event.backlog and self.sheds(room, MESSAGE_LIMIT, "dropped_messages")
-        return isinstance(event, Invocation) and self.sheds(room, COMMAND_LIMIT, "dropped_commands")
+        is_optional = isinstance(event, Invocation | Reaction | Join | Leave)
+        return is_optional and self.sheds(room, COMMAND_LIMIT, "dropped_commands")
 
     async def _work(self, room: str) -> None:
         queue = self._queues[room]
         try:
             while queue:
-                await self._dispatch(*queue[0])
+                event, turn = queue[0]
+                self._background.spawn(self._dispatch(event, turn))
+                await turn.released
                 queue.popleft()
                 self.waiting -= 1
         finally:
             del self._queues[room]
             self.waiting -= len(queue)
-            for _, _, done in queue:
-                _settle(done, False)
+            for _, turn in queue:
+                turn.end(False)
 
-    async def _dispatch(self, event: Event, respond: Respond, done: asyncio.Future[bool]) -> None:
-        kind = next((kind for kind in type(event).__mro__ if kind in self.handlers), None)
+    async def _dispatch(self, event: Event, turn: Turn) -> None:
+        handle = next(self.handlers[kind] for kind in type(event).__mro__ if kind in self.handlers)
+        succeeded = False
         try:
-            task = await self.handlers[kind](event, respond) if kind else None
+            await handle(event, turn)
+            succeeded = True
         except Exception as error:
             log.exception("Failed to handle a %s in %s", type(event).__name__, event.place.room)
             self._counts["failures"] += 1
-            return _settle(done, not isinstance(error, StorageError))
-        return task.add_done_callback(partial(_settle, done, True)) if task else _settle(done, True)
-
-
-def _settle(done: asyncio.Future[bool], succeeded: bool, *_: object) -> None:
-    if not done.done():
-        done.set_result(succeeded)
+            succeeded = not isinstance(error, StorageError)
+        finally:
+            turn.end(succeeded)
 
 
 class Background:

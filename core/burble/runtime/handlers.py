@@ -5,6 +5,7 @@ import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -16,31 +17,36 @@ from burble.runtime.outbox import Outbox
 from burble.runtime.rate_limits import RateLimits
 from burble.runtime.registry import Registry
 from burble.sdk.context import Context
-from burble.types.events import Deletion, Edit, Event, Message, Presence, Reply, Respond, Upgrade
+from burble.sdk.dialogs import Dialogs, Turn
+from burble.types.events import Deletion, Edit, Event, Message, Presence, Upgrade
 from burble.types.record import Record
+from burble.types.reply import Reply
 from burble.types.room import Room
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
-class _Turn:
-    """What is said in answer to one message, by whichever plugin and in whichever way."""
+class _Allowance:
+    """For all that is said in answer to one event, by whichever plugin and in whichever way."""
 
     room: Room
-    message: Message
+    user: str
     limits: RateLimits
+    is_asked: bool = True
+    is_backlog: bool = False
+    is_confidential: bool = False
     attempts: int = 0
     _allowed: bool = False
 
     async def permit(self, reply: Reply) -> Reply | None:
-        message, self.attempts = self.message, self.attempts + 1
-        if self.attempts == 1 and not message.backlog:
-            self._allowed = await self.limits.claim(self.room, message.author, message.addressed)
+        self.attempts += 1
+        if self.attempts == 1 and not self.is_backlog:
+            self._allowed = await self.limits.claim(self.room, self.user, self.is_asked)
         if not self._allowed:
             return None
         # Without its sources, it stays out of the room's record.
-        return replace(reply, sources=()) if message.confidential else reply
+        return replace(reply, sources=()) if self.is_confidential else reply
 
 
 @dataclass
@@ -50,29 +56,35 @@ class Handlers:
     outbox: Outbox
     limits: RateLimits
     dispatcher: Dispatcher
+    dialogs: Dialogs
     counts: Counter[str]
     cancel_history: Callable[[str], object]
 
     def by_type(self) -> dict[type, Handler]:
         return {
             Message: self._message,
-            Edit: _insisting(self._edit),
-            Deletion: _insisting(self._deletion),
-            Presence: _insisting(self._presence),
-            Upgrade: _insisting(self._upgrade),
+            Edit: partial(self._stored_first, self._edit),
+            Deletion: partial(self._stored_first, self._deletion),
+            Presence: partial(self._stored_first, self._presence),
+            Upgrade: partial(self._stored_first, self._upgrade),
+            object: self._for_plugins,
         }
 
-    async def _message(self, message: Message, respond: Respond) -> None:
+    async def _message(self, message: Message, turn: Turn) -> None:
         """It goes to every observer, and then to each responder until one answers."""
+        if await self.dialogs.take(message, turn):
+            return
         brain = await self.directory.brain(message.place, message.author, message.time)
-        room, turn = brain.room, _Turn(brain.room, message, self.limits)
+        room = brain.room
+        how = message.addressed, message.backlog, message.confidential
+        allowance = _Allowance(room, message.author, self.limits, *how)
         self.counts["messages"] += 1
         await self._announce(room)
-        if not message.confidential:
+        if message.is_speech and not message.confidential:
             said_at = message.time or self.directory.clock()
             self.directory.conversations.of(room).hear(message.id, message.text, said_at)
         listeners = [
-            (plugin, Context(host, brain, message.author, respond, _permit=turn.permit))
+            (plugin, Context(host, brain, message.author, turn, _permit=allowance.permit))
             for plugin, host in self.registry.listeners
             if host.name not in room.disabled_plugins
         ]
@@ -80,23 +92,53 @@ class Handlers:
         for plugin, context in listeners:
             for observer in plugin.observers:
                 try:
-                    await self.registry.guarded(
-                        context.host, observer(context, message), StorageError
-                    )
+                    await self.registry.guarded(context, observer(context, message), StorageError)
                 except StorageError as error:
                     outage = error
         if outage:  # so that an adapter which can deliver the message again does
             raise outage
-        attempts = turn.attempts
+        attempts = allowance.attempts
+        if not message.confidential:
+            await self._for_plugins(message, turn, allowance)
+        if allowance.attempts > attempts:
+            return
         for plugin, context in listeners if self._may_speak(room, message) else ():
             for responder in plugin.responders:
-                if answer := await self.registry.guarded(context.host, responder(context, message)):
+                if answer := await self.registry.guarded(context, responder(context, message)):
                     await context.say(answer)
-                if turn.attempts > attempts:
+                if allowance.attempts > attempts:
                     return
 
+    async def _for_plugins(
+        self, event: Event, turn: Turn, allowance: _Allowance | None = None
+    ) -> None:
+        handlers = self.registry.handlers_of(type(event))
+        if not handlers or getattr(event, "backlog", False):
+            return
+        user = getattr(event, "user", None) or getattr(event, "author", "")
+        brain = await self.directory.brain(event.place, user)
+        allowance = allowance or _Allowance(brain.room, user, self.limits)
+        for host, handle in handlers:
+            if host.name not in brain.room.disabled_plugins:
+                context = Context(host, brain, user, turn, _permit=allowance.permit)
+                if answer := await self.registry.guarded(context, handle(context, event)):
+                    await context.say(answer)
+
+    async def _stored_first(
+        self, apply: Callable[[Any], Awaitable[None]], event: Event, turn: Turn
+    ) -> None:
+        """For what must not be lost, and so waits for the database to come back."""
+        for attempt in count():
+            try:
+                await apply(event)
+                break
+            except StorageError as error:
+                log.warning("%s Trying again.", error)
+                await asyncio.sleep(min(0.25 * 2 ** min(attempt, 8), 30))
+        await self._for_plugins(event, turn)
+
     def _may_speak(self, room: Room, message: Message) -> bool:
-        if message.backlog or is_command(message.text):
+        if message.backlog or not message.is_speech or is_command(message.text):
             return False
         if not self.limits.may_answer(room, message.author):
             return False
@@ -130,17 +172,3 @@ class Handlers:
     async def _announce(self, room: Room) -> None:
         if room.needs_notice and self.registry.learns(room):
             await self.outbox.announce(room)
-
-
-def _insisting(apply: Callable[[Any], Awaitable[None]]) -> Handler:
-    """For what must not be lost, and so waits for the database to come back."""
-
-    async def handle(event: Event, _: Respond) -> None:
-        for attempt in count():
-            try:
-                return await apply(event)
-            except StorageError as error:
-                log.warning("%s Trying again.", error)
-                await asyncio.sleep(min(0.25 * 2 ** min(attempt, 8), 30))
-
-    return handle

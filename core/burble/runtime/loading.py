@@ -30,8 +30,12 @@ def plugin_candidates(config: Config) -> list[Candidate]:
         Candidate(entry.name, entry.load, entry.module.startswith("burble_plugins."))
         for entry in entry_points(group="burble.plugins")
     ]
-    files = [Candidate(path.stem, partial(_from_file, path)) for path in config.plugin_files]
+    files = list(map(file_candidate, config.plugin_files))
     return sorted(installed, key=lambda candidate: not candidate.is_built_in) + files
+
+
+def file_candidate(path: Path) -> Candidate:
+    return Candidate(path.stem, partial(_from_file, path))
 
 
 def configured_adapters() -> list[Adapter]:
@@ -61,5 +65,6 @@ def _from_file(path: Path) -> Any:
     if spec is None or spec.loader is None:
         raise ImportError(f"{path} is not a .py file")
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
+    # Not through the bytecode cache, which overlooks a change within the same second.
+    exec(compile(path.expanduser().read_bytes(), path, "exec"), vars(module))
     return module.plugin

@@ -8,11 +8,12 @@ from weakref import WeakValueDictionary
 
 from burble.brain.directory import Directory
 from burble.errors import BurbleError, CannotSpeakError
+from burble.runtime.menus import Menus
 from burble.sdk.adapter import Platforms
 from burble.storage import replies, rooms
-from burble.text.printing import printable
-from burble.types.events import Reply, Respond
+from burble.types.markdown import Markdown
 from burble.types.record import Record, new_id
+from burble.types.reply import Reply, Respond, without_controls
 from burble.types.room import Room, platform_of
 
 _SEND_TIMEOUT = 600  # seconds: enough for a large upload or a long rate limit
@@ -26,16 +27,21 @@ log = logging.getLogger(__name__)
 class Outbox:
     def __init__(self, directory: Directory, platforms: Platforms, counts: Counter[str]) -> None:
         self._directory, self._platforms, self._counts = directory, platforms, counts
+        self.menus = Menus(directory.database, directory.clock)
         self._mute_rooms: set[str] = set()
         self._announcing = WeakValueDictionary[str, asyncio.Lock]()
 
-    async def send(self, room: Room, respond: Respond, reply: Reply) -> str | None:
+    async def send(
+        self, room: Room, respond: Respond, reply: Reply, plugin: str, user: str
+    ) -> str | None:
         """Deliver a reply, and record it if the model made it."""
-        reply_id = await self.deliver(room.name, respond, reply)
+        reply_id = await self.deliver(room.name, respond, self._fitted(room, reply))
+        if reply.buttons:
+            await self.menus.offer(room, reply_id or new_id(), reply, plugin, user)
         if reply.sources and not reply.private and room.name not in self._mute_rooms:
             self._counts["replies"] += 1
             talk, now = self._directory.conversations.of(room), int(self._directory.clock())
-            turn = Record(reply.text, reply_id or new_id(), time=now, previous=talk.last_id())
+            turn = Record(str(reply.text), reply_id or new_id(), time=now, previous=talk.last_id())
             talk.say(turn.id, turn.text)
             async with self._directory.database.write(durable=False) as connection:
                 await replies.record(connection, room.id, turn, reply.sources)
@@ -44,7 +50,7 @@ class Outbox:
     async def deliver(self, room: str, respond: Respond, reply: Reply) -> str | None:
         try:
             async with asyncio.timeout(_SEND_TIMEOUT):
-                reply_id = await respond(replace(reply, text=printable(reply.text)))
+                reply_id = await respond(without_controls(reply))
         except CannotSpeakError as error:
             self._report_mute(room, error)
             return None
@@ -76,6 +82,21 @@ class Outbox:
             async with rooms.changing(self._directory.database, room.id) as (connection, current):
                 await rooms.change(connection, room.id, announced=current.settings.listen)
         return None
+
+    def _fitted(self, room: Room, reply: Reply) -> Reply:
+        """With words for what the platform cannot show."""
+        if not (reply.buttons or reply.ping):
+            return reply
+        adapter, text = self._platforms.adapter(room.name), reply.text
+        if reply.ping and not adapter.has_pings:
+            text = Markdown("{}: {}", adapter.spell(reply.ping), text)
+        if reply.buttons and not adapter.has_buttons and not reply.confirmation:
+            numbered = enumerate(reply.buttons, 1)
+            choices = (
+                Markdown("`{}{}` {}", adapter.prefix, n, button.label) for n, button in numbered
+            )
+            text = Markdown.lines([text, *choices])
+        return replace(reply, text=text)
 
     def _report_mute(self, room: str, cause: object) -> None:
         if room not in self._mute_rooms:

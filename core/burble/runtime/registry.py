@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
@@ -12,8 +12,8 @@ from burble.errors import BurbleError, ConfigError
 from burble.markov.voice import Style
 from burble.runtime.loading import Candidate
 from burble.sdk.commands import Commands
-from burble.sdk.context import Host
-from burble.sdk.plugin import Plugin
+from burble.sdk.context import Context, Host
+from burble.sdk.plugin import EventHandler, Plugin
 from burble.types.events import Erased
 from burble.types.room import Room
 
@@ -30,12 +30,15 @@ class Registry:
     def __init__(self, config: Config, styles: dict[str, Style], counts: Counter[str]) -> None:
         self.commands = Commands()
         self.plugins: dict[str, Loaded] = {}
-        self.listeners: list[Loaded] = []  # those that handle messages, by rank
+        self.listeners: list[Loaded] = []  # those that handle events, by rank
+        self.needs: set[object] = set()
         self.broken: dict[str, str] = {}  # with the cause
         self._config, self._styles, self._counts = config, styles, counts
 
     def load_all(self, candidates: Sequence[Candidate], host_for: Callable[..., Host[Any]]) -> None:
         """One takes the place of an earlier one of its name, unless that is required."""
+        self._host_for = host_for
+        self._built_in = {candidate.name for candidate in candidates if candidate.is_built_in}
         names = {spelling for c in candidates for spelling in (c.name, c.name.replace("-", "_"))}
         if unknown := {*self._config.plugins, *self._config.disabled_plugins} - names:
             raise ConfigError(
@@ -49,8 +52,7 @@ class Registry:
                 raise ConfigError(
                     f"The {candidate.name} plugin is required, and cannot be replaced."
                 )
-            if candidate.is_built_in or candidate.name not in self._config.disabled_plugins:
-                self._load(candidate, host_for)
+            self.load(candidate)
 
     def skip(self, name: str, cause: str, is_vital: bool) -> None:
         if is_vital:
@@ -62,15 +64,29 @@ class Registry:
     def switches(self) -> dict[str, bool]:
         return {name: loaded.plugin.required for name, loaded in self.plugins.items()}
 
+    def job_names(self, plugin: str) -> Collection[str]:
+        return self.plugins[plugin].plugin.jobs.keys()
+
+    def handlers_of(self, kind: type) -> list[tuple[Host[Any], EventHandler[Any, Any]]]:
+        return [
+            (host, handle)
+            for plugin, host in self.listeners
+            for handled, handle in plugin.handlers
+            if issubclass(kind, handled)
+        ]
+
     def learns(self, room: Room) -> bool:
         return any(p.learns and h.name not in room.disabled_plugins for p, h in self.listeners)
 
     async def guarded(
-        self, host: Host[Any], work: Awaitable[T], *passing: type[Exception]
+        self, view: Host[Any] | Context[Any], work: Awaitable[T], *passing: type[Exception]
     ) -> T | None:
         """Await a plugin's function. If it raises or hangs, log that and return None."""
+        host = view.host if isinstance(view, Context) else view
         try:
-            async with asyncio.timeout(self._config.handler_timeout):
+            async with asyncio.timeout(self._config.handler_timeout) as limit:
+                if isinstance(view, Context):
+                    view._time_limit = limit
                 return await work
         except passing:
             raise
@@ -92,17 +108,20 @@ class Registry:
             for hook in plugin.erasure_hooks:
                 await self.guarded(host, hook(host, erased))
 
-    def _load(self, candidate: Candidate, host_for: Callable[..., Host[Any]]) -> None:
-        name, is_vital = candidate.name, candidate.is_built_in
+    def load(self, candidate: Candidate) -> None:
+        name = candidate.name
+        is_vital = name in self._built_in  # a broken replacement must not pass for none
         self._unload(name)
+        self.broken.pop(name, None)
         try:
             if not isinstance(plugin := candidate.load(), Plugin):
                 raise TypeError("it is not a burble.Plugin")
             is_vital |= plugin.required
-            if name in self._config.disabled_plugins:
+            if {name, name.replace("-", "_")} & {*self._config.disabled_plugins}:
                 if plugin.required:
                     raise ConfigError("disabled_plugins names it")
                 return
+            plugin.styles = {name.lower(): style for name, style in plugin.styles.items()}
             if taken := plugin.styles.keys() & self._styles.keys():
                 raise TypeError(f"there is a style {min(taken)} already")
             self.commands.add([replace(command, plugin=name) for command in plugin.commands])
@@ -113,7 +132,7 @@ class Registry:
         sections = self._config.plugins
         section = sections.get(name) or sections.get(name.replace("-", "_")) or {}
         settings = validated(plugin.settings_model, section, "plugins", name)
-        self.plugins[name] = Loaded(plugin, host_for(name, settings))
+        self.plugins[name] = Loaded(plugin, self._host_for(name, settings))
         self._styles |= plugin.styles
         self._rank()
 
@@ -126,5 +145,12 @@ class Registry:
             self._rank()
 
     def _rank(self) -> None:
-        listening = (p for p in self.plugins.values() if p.plugin.observers or p.plugin.responders)
+        listening = (
+            p
+            for p in self.plugins.values()
+            if p.plugin.observers or p.plugin.responders or p.plugin.handlers
+        )
         self.listeners = sorted(listening, key=lambda loaded: loaded.plugin.rank)
+        self.needs.clear()
+        for plugin, _ in self.plugins.values():
+            self.needs.update(plugin.uses, (kind for kind, _ in plugin.handlers))

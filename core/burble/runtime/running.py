@@ -6,8 +6,8 @@ import signal
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
-from functools import partial
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, nullcontext
+from threading import current_thread, main_thread
 from typing import Any
 
 from burble.brain.directory import Directory
@@ -17,13 +17,13 @@ from burble.runtime.dispatcher import cancel
 from burble.runtime.interpreter import tune_for_serving
 from burble.runtime.loading import configured_adapters, make_adapter
 from burble.runtime.logs import set_up_logging
-from burble.runtime.registry import Registry
+from burble.runtime.plugin_lives import PluginLives
 from burble.runtime.runtime import Runtime
 from burble.sdk.adapter import Adapter
-from burble.sdk.context import Host
-from burble.sdk.plugin import Hook, Plugin
+from burble.sdk.plugin import Plugin
 
 SCRUB_EVERY, REBUILD_EVERY, EXPIRE_EVERY = 60, 300, 600  # seconds
+_JOBS_EVERY = 1
 _FIRST_BACKOFF, _LONGEST_BACKOFF = 1, 300
 _DRAIN_TIME, _JOB_TIME = 20, 3
 log = logging.getLogger(__name__)
@@ -34,22 +34,27 @@ def run(
     adapters: Sequence[Adapter] | None = None,
     plugins: Plugins | None = None,
     seed: int | None = None,
+    reload: bool = False,
 ) -> None:
     """Run a bot until Ctrl-C: by default on every configured platform, or else in the console."""
     config = load_config()
     set_up_logging(config.log_level, config.log_format)
     chosen = adapters or configured_adapters() or [make_adapter("console", {})]
-    asyncio.run(serve(config, chosen, plugins, seed))
+    asyncio.run(serve(config, chosen, plugins, seed, reload))
 
 
 async def serve(
-    config: Config, adapters: Sequence[Adapter], plugins: Plugins | None, seed: int | None = None
+    config: Config,
+    adapters: Sequence[Adapter],
+    plugins: Plugins | None,
+    seed: int | None = None,
+    reload: bool = False,
 ) -> None:
     """Until a signal, or until no adapter is left. Raises why the last one stopped."""
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    async with Directory.open(config) as directory, AsyncExitStack() as extras:
+    async with Directory.open(config) as directory:
         directory.speech.rng.seed(seed)
         runtime = Runtime(directory, adapters, plugins)
         where = (
@@ -60,19 +65,13 @@ async def serve(
         if all(adapter.is_local for adapter in adapters):
             logging.getLogger("burble").setLevel(logging.WARNING)
             print(f"Data is kept in {where}", file=sys.stderr)
-        elif config.monitor_port:
-            from burble.runtime.web import monitoring  # slow to import
-
-            await extras.enter_async_context(
-                monitoring(runtime, config.monitor_host, config.monitor_port)
-            )
         log.info("Data is kept in %s", where)
         tune_for_serving()
-        await until_stopped(runtime, stop)
+        await until_stopped(runtime, stop, reload)
 
 
-async def until_stopped(runtime: Runtime, stop: asyncio.Event) -> None:
-    async with started(runtime) as adapters:
+async def until_stopped(runtime: Runtime, stop: asyncio.Event, reload: bool = False) -> None:
+    async with started(runtime, reload) as adapters:
         ended, stopped = (
             asyncio.create_task(asyncio.wait(adapters)),
             asyncio.create_task(stop.wait()),
@@ -85,47 +84,48 @@ async def until_stopped(runtime: Runtime, stop: asyncio.Event) -> None:
 
 
 @asynccontextmanager
-async def started(runtime: Runtime) -> AsyncIterator[list[asyncio.Task[None]]]:
+async def started(
+    runtime: Runtime, reload: bool = False
+) -> AsyncIterator[list[asyncio.Task[None]]]:
     """Keep a bot going. Yields a task for each adapter, which ends if it stops for good."""
     directory, registry = runtime.directory, runtime.registry
-    await _start_plugins(registry, runtime.config.handler_timeout)
-    adapters = [
-        asyncio.create_task(_supervise(runtime, a)) for a in runtime.platforms.adapters.values()
-    ]
-    chores = [
-        _repeat(SCRUB_EVERY, directory.scrub, at_once=True),
-        _repeat(EXPIRE_EVERY, directory.expire, at_once=True),
-        _repeat(REBUILD_EVERY, directory.models.refresh),
-        *(
-            _repeat(seconds, partial(_call, registry, host, hook))
-            for plugin, host in registry.plugins.values()
-            for seconds, hook in plugin.periodic
-        ),
-    ]
-    repeating = list(map(asyncio.create_task, chores))
-    try:
+    lives = PluginLives(registry, runtime.platforms, runtime.config)
+    async with AsyncExitStack() as stopping:  # in reverse order
+        adapters: list[asyncio.Task[None]] = []
+        stopping.push_async_callback(_attempt, directory.scrub)
+        stopping.push_async_callback(runtime.hooks.close)
+        stopping.push_async_callback(cancel, adapters)
+        stopping.push_async_callback(lives.stop_all)
+        for name in list(registry.plugins):
+            await lives.start(name)
+        log.info("Plugins: %s", ", ".join(registry.plugins))
+        adapters += [
+            asyncio.create_task(_supervise(runtime, a)) for a in runtime.platforms.adapters.values()
+        ]
+        stopping.push_async_callback(runtime.background.finish, _JOB_TIME)
+        stopping.push_async_callback(runtime.dispatcher.close, _DRAIN_TIME)
+        chores = [
+            _repeat(SCRUB_EVERY, directory.scrub, at_once=True),
+            _repeat(EXPIRE_EVERY, directory.expire, at_once=True),
+            _repeat(REBUILD_EVERY, directory.models.refresh),
+            _repeat(_JOBS_EVERY, runtime.scheduler.start_due),
+            *([lives.watch()] if reload else []),
+        ]
+        stopping.push_async_callback(cancel, list(map(asyncio.create_task, chores)))
+        await stopping.enter_async_context(_web_server(runtime))
         yield adapters
-    finally:
-        await runtime.dispatcher.close(_DRAIN_TIME)
-        await runtime.background.finish(_JOB_TIME)
-        await cancel(repeating)
-        for plugin, host in registry.plugins.values():
-            for hook in plugin.stop_hooks:
-                await _call(registry, host, hook)
-        await cancel(adapters)
-        await _attempt(directory.scrub)
 
 
-async def _start_plugins(registry: Registry, seconds: float) -> None:
-    for plugin, host in list(registry.plugins.values()):
-        try:
-            for hook in plugin.start_hooks:
-                await asyncio.wait_for(hook(host), seconds)
-        except Exception as error:
-            log.exception("The %s plugin failed to start", host.name)
-            registry.skip(
-                host.name, f"its start hook raised {type(error).__name__}", plugin.required
-            )
+def _web_server(runtime: Runtime) -> AbstractAsyncContextManager[None]:
+    config, adapters = runtime.config, runtime.platforms.adapters.values()
+    if not config.monitor_port and runtime.hooks.names():
+        log.warning("Plugins' routes are not served until monitor_port is set")
+    # A console beside a running bot must not take its port.
+    if not config.monitor_port or (all(a.is_local for a in adapters) and not runtime.hooks.names()):
+        return nullcontext()
+    from burble.runtime.web import web_server  # slow to import
+
+    return web_server(runtime, config.monitor_host, config.monitor_port)
 
 
 async def _supervise(runtime: Runtime, adapter: Adapter) -> None:
@@ -152,12 +152,8 @@ async def _supervise(runtime: Runtime, adapter: Adapter) -> None:
         pause = min(2 * pause, _LONGEST_BACKOFF)
 
 
-async def _call(registry: Registry, host: Host[Any], hook: Hook[Any]) -> None:
-    await registry.guarded(host, hook(host))
-
-
 async def _repeat(
-    seconds: float, chore: Callable[[], Awaitable[None]], at_once: bool = False
+    seconds: float, chore: Callable[[], Awaitable[object]], at_once: bool = False
 ) -> None:
     await asyncio.sleep(0 if at_once else seconds)
     while True:
@@ -165,7 +161,7 @@ async def _repeat(
         await asyncio.sleep(seconds)
 
 
-async def _attempt(chore: Callable[[], Awaitable[None]]) -> None:
+async def _attempt(chore: Callable[[], Awaitable[object]]) -> None:
     try:
         await chore()
     except Exception:

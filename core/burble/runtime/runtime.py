@@ -13,12 +13,15 @@ from burble.runtime.backfill import Backfill
 from burble.runtime.command_runner import CommandRunner
 from burble.runtime.dispatcher import Background, Dispatcher
 from burble.runtime.handlers import Handlers
+from burble.runtime.hooks import Hooks
 from burble.runtime.loading import Candidate, plugin_candidates
 from burble.runtime.outbox import Outbox
 from burble.runtime.rate_limits import RateLimits
 from burble.runtime.registry import Registry
+from burble.runtime.scheduler import Scheduler
 from burble.sdk.adapter import Adapter, Platforms
 from burble.sdk.context import Host
+from burble.sdk.dialogs import Dialogs
 from burble.sdk.plugin import Plugin
 from burble.storage import locks, state
 from burble.storage.backup import ADAPTER_FOLDER
@@ -38,10 +41,13 @@ class Runtime:
         """`plugins` are loaded beside the installed ones."""
         self.directory, self.config, self.counts = directory, directory.config, Counter[str]()
         self.platforms, self.background = Platforms(adapters), Background()
-        self.dispatcher = Dispatcher(self.platforms.responder, self.counts)
+        self.dispatcher = Dispatcher(self.platforms.responder, self.background, self.counts)
         self.outbox = Outbox(directory, self.platforms, self.counts)
         self.registry = Registry(self.config, directory.speech.styles, self.counts)
         self.backfill = Backfill(directory, self.platforms, self.outbox, self.registry.learns)
+        self.dialogs, self.hooks = Dialogs(directory.clock), Hooks(directory, self.registry)
+        self.scheduler = Scheduler(directory, self.registry, self.platforms, self.background)
+        self.needs = self.registry.needs
         self.commands, self.online = self.registry.commands, self.platforms.online
 
         self.submit, self.spawn = self.dispatcher.submit, self.background.spawn
@@ -49,16 +55,18 @@ class Runtime:
 
         limits = RateLimits(directory.database, directory.clock, self.config.replies_per_minute)
         shared = directory, self.registry, self.outbox, limits
-        handlers = Handlers(*shared, self.dispatcher, self.counts, self.backfill.cancel)
-        runner = CommandRunner(*shared, self.platforms, self.background, self.counts)
-        self.dispatcher.handlers = handlers.by_type() | {Invocation: runner.start}
+        handlers = Handlers(
+            *shared, self.dispatcher, self.dialogs, self.counts, self.backfill.cancel
+        )
+        runner = CommandRunner(*shared, self.platforms, self.counts)
+        self.dispatcher.handlers = handlers.by_type() | {Invocation: runner.run}
 
         hosts_parts = directory, self.platforms, self.outbox, self.backfill, self.registry
         extra = plugins or {}
         given = [Candidate(name, partial(extra.get, name)) for name in extra]
         self.registry.load_all(
             plugin_candidates(self.config) + given,
-            lambda name, settings: Host(name, settings, *hosts_parts),
+            lambda name, settings: Host(name, settings, *hosts_parts, self.dialogs, self.hooks),
         )
         directory.erasure_listeners.append(self.registry.tell_erased)
 

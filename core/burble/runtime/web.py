@@ -1,5 +1,6 @@
-"""The optional /health and /metrics endpoints."""
+"""The bot's one web server: /health, /metrics and plugins' routes."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
@@ -10,8 +11,11 @@ from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 
 from burble.errors import ConfigError, StorageError
+from burble.runtime.hooks import LARGEST_BODY
 from burble.runtime.runtime import Runtime
+from burble.sdk.plugin import Request
 
+_UPLOAD_TIME = 30  # seconds
 _COUNTERS = {
     "messages": "Messages handled",
     "replies": "Generated replies sent",
@@ -41,7 +45,7 @@ class _Metrics(Collector):
 
 
 @asynccontextmanager
-async def monitoring(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
+async def web_server(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
     registry = CollectorRegistry()
     registry.register(_Metrics(bot))
     ProcessCollector(registry=registry)
@@ -59,7 +63,16 @@ async def monitoring(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
             body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST}
         )
 
-    app = web.Application()
+    async def hook(request: web.Request) -> web.Response:
+        query = dict(request.query)
+        body = await asyncio.wait_for(request.read(), _UPLOAD_TIME)
+        status, answer = await bot.hooks.answer(
+            request.match_info["name"], Request(body, request.headers, query)
+        )
+        return web.json_response(answer, status=status)
+
+    app = web.Application(client_max_size=LARGEST_BODY)
+    app.add_routes([web.post("/hooks/{name:.+}", hook)])
     app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
     runner = web.AppRunner(app, access_log=None)
     await runner.setup()

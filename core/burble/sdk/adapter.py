@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Coroutine, Iterator, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import wrap
@@ -12,10 +12,11 @@ from typing import Any, ClassVar, Protocol, TypeVar
 from pydantic import BaseModel
 
 from burble.config import Config
-from burble.errors import UserError
+from burble.errors import CannotSpeakError, UserError
 from burble.sdk.commands import Commands
-from burble.types.events import Event, Respond
+from burble.types.events import Event, Message
 from burble.types.record import HistoryPage
+from burble.types.reply import Respond
 from burble.types.room import Place, Room, platform_of
 
 T = TypeVar("T")
@@ -35,6 +36,7 @@ class Bot(Protocol):
     config: Config
     commands: Commands
     online: set[str]  # the names of the adapters that are connected
+    needs: set[object]  # the event types that loaded plugins handle, and what they `use`
 
     def submit(self, event: Event, respond: Respond | None = None) -> asyncio.Future[bool]:
         """The future is set once it is dealt with: false if it is worth submitting again."""
@@ -67,6 +69,9 @@ class Adapter(ABC):
     questions: ClassVar[tuple[str, ...]] = ()  # the settings that `burble init` asks for
     prefix = "/"  # what commands start with
     is_local = False  # whether it talks with the operator, and so may open any room
+    # What its `respond` does itself. Without them, the core puts choices and a name in the text.
+    has_buttons = has_pings = False
+    client: Any = None  # the platform's own, for plugins that need more than Burble offers
 
     def __init__(self, settings: Any) -> None:
         self.settings = settings
@@ -106,6 +111,36 @@ class Adapter(ABC):
     async def retract(self, room: str, reply_id: str) -> bool:
         """Remove one of the bot's own messages. Returns whether that worked."""
         return False
+
+    async def react(self, room: str, message_id: str, emoji: str) -> bool:
+        """Returns whether that worked."""
+        return False
+
+    async def fetch(self, room: str, message_id: str) -> Message | None:
+        return None
+
+    @asynccontextmanager
+    async def typing(self, room: str) -> AsyncIterator[None]:
+        yield
+
+    def whisperer(self, user: str) -> Respond:
+        """A way to speak to one person alone."""
+        raise CannotSpeakError("this platform has no private messages")
+
+    async def name_of(self, room: str, user: str | None) -> str | None:
+        """What a person is called in a room, or without one the room itself."""
+        return None
+
+    async def users_called(self, room: str, name: str) -> set[str]:
+        """The people in a room who go by a name."""
+        return set()
+
+    async def find_room(self, word: str, user: str) -> str | None:
+        """The room that a typed word names, if both the bot and the person are in it."""
+        return None
+
+    async def refresh(self) -> None:  # noqa: B027
+        """Called after a plugin was loaded anew, since its commands may have changed."""
 
     def spell(self, user: str) -> str:
         """How to show a person in a message."""

@@ -2,75 +2,30 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from enum import Enum
-from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, NewType, Union, get_args, get_origin, get_type_hints
-
-from pydantic import TypeAdapter, ValidationError
+from typing import Any, get_type_hints
 
 from burble.errors import UserError
+from burble.sdk.parameters import KINDS, Parameter, read_parameter
 from burble.types.file import File
+from burble.types.reply import MOST_BUTTONS
 
-User = NewType("User", str)  # a parameter that names a person
 VERDICTS = {"confirm": True, "yes": True, "cancel": False, "no": False}  # answers to a Confirm
+PRESSES = {str(number + 1): number for number in range(MOST_BUTTONS)}  # each with its button
 _NAME = re.compile(r"[a-z0-9_-]{1,32}").fullmatch
 # Discord's limits, which every platform then shares.
 _LONGEST_DESCRIPTION = 100
 _MOST_OPTIONS = 25
 _LONGEST_COMMAND = 8000
-_KINDS = (str, int, float, bool, User, File)
 _FIRST_WORD = re.compile(r'\s*(?:"([^"]*)"|(\S*))\s*').match
 
 
 class Role(Enum):
     ANYONE = "anyone"
     MODERATOR = "moderator"
-
-
-@dataclass(frozen=True)
-class Suggest:
-    """Annotates a parameter with suggestions, which may depend on the other arguments."""
-
-    values: Callable[[Mapping[str, Any]], Sequence[str]]
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    description: str
-    kind: Any  # one of _KINDS
-    choices: tuple[Any, ...]
-    default: Any
-    suggest: Suggest | None
-    by_name: bool  # keyword-only, and so typed as name=value
-
-    @property
-    def required(self) -> bool:
-        return self.default is inspect.Parameter.empty
-
-    def suggestions(self, others: Mapping[str, Any]) -> Sequence[str]:
-        return self.suggest.values(others) if self.suggest else [str(c) for c in self.choices]
-
-    def convert(self, value: object) -> Any:
-        if self.choices:
-            for choice in self.choices:
-                if str(choice).lower() == str(value).lower():
-                    return choice
-            raise UserError(f"{self.name} must be one of: {', '.join(map(str, self.choices))}.")
-        if self.kind not in (int, float, bool):
-            return value
-        try:
-            return TypeAdapter(self.kind, config={"allow_inf_nan": False}).validate_python(value)
-        except ValidationError:
-            wanted = {int: "a whole number", float: "a number", bool: "yes or no"}[self.kind]
-            raise UserError(f"{self.name} must be {wanted}.") from None
-
-    def __str__(self) -> str:
-        short = self.choices and len(self.choices) <= 3
-        shown = "|".join(map(str, self.choices)) if short else self.name
-        return f"<{shown}>" if self.required else f"[{shown}]"
+    OPERATOR = "operator"
 
 
 @dataclass(frozen=True)
@@ -84,6 +39,7 @@ class Command:
     private: bool = False  # only the person who asked may see the answer
     quiet: bool = False  # the same, but only where that costs nothing
     slow: bool = False  # exempt from the time limit on handlers
+    cooldown: float = 0  # seconds, for one person in one room
 
     def usage(self, prefix: str) -> str:
         named = (f"[{p.name}=…]" for p in self.parameters if p not in self._positional)
@@ -113,7 +69,9 @@ class Command:
         unnamed = [parameter for parameter in self._positional if parameter.name not in arguments]
         for parameter in unnamed:
             if rest and (word := _FIRST_WORD(rest)):
-                takes_rest = parameter is unnamed[-1] and word.end() < len(rest)
+                takes_rest = parameter is unnamed[-1] and (
+                    word.end() < len(rest) or parameter.is_list
+                )
                 arguments[parameter.name] = rest if takes_rest else word[1] or word[2] or ""
                 rest = "" if takes_rest else rest[word.end() :]
         if rest:
@@ -126,7 +84,7 @@ def declare(run: Callable[..., Awaitable[Any]], name: str, **how: Any) -> Comman
     hints = get_type_hints(run, include_extras=True)
     _, *declared = inspect.signature(run).parameters.values()
     description = (inspect.getdoc(run) or "").partition("\n")[0]
-    parameters = tuple(_parameter(each, hints.get(each.name)) for each in declared)
+    parameters = tuple(read_parameter(each, hints.get(each.name)) for each in declared)
     names = [*name.split(" "), *(p.name for p in parameters)]
     descriptions = [description, *(p.description for p in parameters)]
     choices = [str(choice) for p in parameters for choice in p.choices]
@@ -144,33 +102,14 @@ def declare(run: Callable[..., Awaitable[Any]], name: str, **how: Any) -> Comman
         "has more than 8000 characters of names and descriptions": (
             sum(map(len, names + descriptions + choices * 2)) > _LONGEST_COMMAND
         ),
-        "takes only str, int, float, bool, Literal, User or File": any(
-            p.kind not in _KINDS for p in parameters
+        "takes only str, int, float, bool, timedelta, Literal, User, Room, lists or File": any(
+            p.kind not in KINDS or (p.is_list and p.kind is File) for p in parameters
         ),
     }
     for fault, found in faults.items():
         if found:
             raise TypeError(f"The command {name!r} {fault}.")
     return Command(name, description, parameters, run, **how)
-
-
-def _parameter(declared: inspect.Parameter, hint: Any) -> Parameter:
-    notes: list[Any] = []
-    while get_origin(hint) in (Annotated, Union, UnionType):
-        inner = [argument for argument in get_args(hint) if argument is not NoneType]
-        if get_origin(hint) is not Annotated and len(inner) > 1:
-            break
-        hint, notes = inner[0], notes + inner[1:]
-    choices = get_args(hint) if get_origin(hint) is Literal else ()
-    return Parameter(
-        declared.name,
-        next((note for note in notes if isinstance(note, str)), declared.name),
-        type(choices[0]) if choices else hint,
-        choices,
-        declared.default,
-        next((note for note in notes if isinstance(note, Suggest)), None),
-        declared.kind is declared.KEYWORD_ONLY,
-    )
 
 
 class Commands(dict[str, Command]):
@@ -207,7 +146,7 @@ class Commands(dict[str, Command]):
     def knows(self, line: str) -> bool:
         """Whether a line is meant for this bot, rather than for another with the same prefix."""
         first = "".join(line.split()[:1]).lower()
-        return first in VERDICTS or bool(self.under(first))
+        return first in VERDICTS or first in PRESSES or bool(self.under(first))
 
     def next_words(self, parent: str) -> list[str]:
         return _next_words(list(self), parent)

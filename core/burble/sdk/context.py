@@ -4,8 +4,9 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
-from typing import Any, Generic, Protocol
+from typing import TYPE_CHECKING, Any, Generic
 from urllib.parse import unquote
 
 from pydantic import BaseModel
@@ -15,13 +16,20 @@ from burble.brain.brain import Brain
 from burble.brain.directory import Directory
 from burble.brain.reply import Provenance
 from burble.config import Config
-from burble.errors import UserError
+from burble.errors import CannotSpeakError, UserError
 from burble.sdk.adapter import Adapter, Platforms
 from burble.sdk.commands import Commands
+from burble.sdk.dialogs import Dialogs, Turn
+from burble.sdk.jobs import Jobs
+from burble.sdk.ports import Backfill, Outbox, Registry, Web
 from burble.storage.plugin_data import Store
 from burble.storage.schema import EVERYWHERE
-from burble.types.events import Invocation, Reply, Respond
-from burble.types.room import Room
+from burble.text.printing import printable
+from burble.types.events import Invocation, Message
+from burble.types.reply import Reply, Respond, without_controls
+
+if TYPE_CHECKING:
+    from aiohttp import ClientSession
 
 _PROGRESS_PAUSE = 5  # seconds; some platforms allow one message in five
 
@@ -31,33 +39,6 @@ class NoSettings(BaseModel, extra="forbid"):
 
 
 S = TypeVar("S", bound=BaseModel, default=NoSettings)
-
-
-class Outbox(Protocol):
-    async def send(self, room: Room, respond: Respond, reply: Reply) -> str | None: ...
-    async def notify(self, room: str, text: str) -> None: ...
-    async def announce(self, room: Room) -> str | None: ...
-
-
-class Registry(Protocol):
-    commands: Commands
-
-    def switches(self) -> dict[str, bool]: ...
-    def learns(self, room: Room) -> bool: ...
-    async def data_of(self, user: str) -> list[dict[str, Any]]: ...
-
-
-class Backfill(Protocol):
-    """Reads rooms' histories."""
-
-    async def read(
-        self,
-        room: str,
-        rooms: Sequence[str],
-        user: str | None,
-        progress: Callable[[str], Awaitable[None]],
-    ) -> str: ...
-    def cancel(self, room: str) -> bool: ...
 
 
 @dataclass
@@ -71,6 +52,13 @@ class Host(Generic[S]):
     _outbox: Outbox
     _backfill: Backfill
     _registry: Registry
+    _dialogs: Dialogs
+    _web: Web
+
+    @property
+    def http(self) -> "ClientSession":
+        """An aiohttp client that all plugins share."""
+        return self._web.client
 
     @property
     def config(self) -> Config:
@@ -100,7 +88,7 @@ class Host(Generic[S]):
 
     async def room(self, name: str) -> "Context[S]":
         brain = await self._directory.brain(name)
-        return Context(self, brain, "", self._platforms.responder(name))
+        return Context(self, brain, "", Turn(self._platforms.responder(name)))
 
     async def data_of(self, user: str) -> list[dict[str, Any]]:
         """What all plugins answer to a person's request for their data."""
@@ -114,10 +102,11 @@ class Context(Generic[S]):
     host: Host[S]
     brain: Brain
     user: str
-    _respond: Respond
+    _turn: Turn
     invocation: Invocation | None = None
     _private: bool = False
     _permit: Callable[[Reply], Awaitable[Reply | None]] | None = None
+    _time_limit: asyncio.Timeout | None = None
     _progress_id: str | None = None
     _progress_at: float = -math.inf
 
@@ -130,19 +119,93 @@ class Context(Generic[S]):
         """What commands start with here."""
         return self._adapter.prefix if self.host._platforms.adapters else Adapter.prefix
 
+    @property
+    def pressed(self) -> str:
+        """In a button's function: the id of the message that has the button."""
+        return (self.invocation.reply_to if self.invocation else None) or ""
+
     def store(self, user: str = "") -> Store:
         """Values that belong to this room, or to one person in it."""
         return Store(self.host._directory.database, self.host.name, self.brain.room.id, user)
 
+    def jobs(self, user: str = "") -> Jobs:
+        """Work for later that belongs to this room, or to one person in it."""
+        directory, name = self.host._directory, self.host.name
+        names = self.host._registry.job_names(name)
+        return Jobs(directory.database, directory.clock, name, names, self.brain.room.id, user)
+
     async def say(self, reply: str | Reply) -> str | None:
         """Send something now. It takes the place of the progress message, if there is one."""
-        reply = Reply(reply) if isinstance(reply, str) else reply
+        reply = Reply.of(reply)
         replaces, self._progress_id = reply.replaces or self._progress_id, None
         reply = replace(reply, replaces=replaces, private=reply.private or self._private)
         permitted = await self._permit(reply) if self._permit else reply
         if permitted is None:
             return None
-        return await self.host._outbox.send(self.brain.room, self._respond, permitted)
+        return await self._send(self._turn.respond, permitted)
+
+    async def edit(self, message_id: str, reply: str | Reply) -> str | None:
+        """Replace one of the bot's messages in this room, or post anew where that cannot be."""
+        respond = self.host._platforms.responder(self.brain.room.name)
+        return await self._send(respond, replace(Reply.of(reply), replaces=message_id))
+
+    async def whisper(self, user: str, reply: str | Reply) -> bool:
+        """Write to one person alone. Returns whether that worked."""
+        try:
+            await self.host._platforms.adapter(user).whisperer(user)(
+                without_controls(Reply.of(reply))
+            )
+        except (CannotSpeakError, UserError):
+            return False
+        return True
+
+    async def ask(self, question: str | Reply, timeout: float = 60) -> str | None:  # noqa: ASYNC109
+        """The person's next message here, or None. The handler's time limit waits meanwhile."""
+        if not self.user:
+            raise TypeError("There is nobody to ask here.")
+        dialogs, limit = self.host._dialogs, self._time_limit
+        with dialogs.expecting(self.brain.room.name, self.user, timeout, self._private) as answer:
+            await self.say(question)
+            self._turn.end()
+            if is_limited := limit is not None and limit.when() is not None:
+                limit.reschedule(None)
+            heard = await answer
+        if limit and is_limited:
+            limit.reschedule(asyncio.get_running_loop().time() + self.host.config.handler_timeout)
+        if heard is None:
+            return None
+        if self._private:  # so that what follows stays as private as the question was
+            heard.turn.respond = self._turn.respond
+        self._turn = heard.turn
+        return heard.text
+
+    async def react(self, message_id: str, emoji: str) -> bool:
+        """Returns whether that worked."""
+        return await self._adapter.react(self.brain.room.name, message_id, emoji)
+
+    async def fetch(self, message_id: str) -> Message | None:
+        """A person's message in this room, from the platform."""
+        message = await self._adapter.fetch(self.brain.room.name, message_id)
+        return None if message is None or message.confidential else message
+
+    def typing(self) -> AbstractAsyncContextManager[None]:
+        """Show that the bot is typing, within `async with`."""
+        return self._adapter.typing(self.brain.room.name)
+
+    async def name(self, user: str) -> str:
+        """What a person is called here."""
+        name = await self._adapter.name_of(self.brain.room.name, user)
+        return printable(name or user.removeprefix(f"{self._adapter.name}:"))
+
+    async def room_name(self) -> str:
+        room = self.brain.room.name
+        name = await self._adapter.name_of(room, None)
+        return printable(name or room.removeprefix(f"{self._adapter.name}:"))
+
+    @property
+    def raw_client(self) -> Any:
+        """The platform's own client, or None. What uses it works on that platform alone."""
+        return self._adapter.client
 
     async def progress(self, text: str) -> None:
         """Show how a long command is going, in one message. Too frequent updates are dropped."""
@@ -162,11 +225,12 @@ class Context(Generic[S]):
         """A person as this platform shows them. It pings nobody."""
         return self._adapter.spell(user)
 
-    async def announce(self) -> None:
-        """Post the notice that listening needs, if it is not out. Raises if nothing is learned."""
+    async def listen(self) -> None:
+        """Start learning here, and post the notice of that. Raises if nothing can be learned."""
         room = self.brain.room
         if not self.host._registry.learns(room):
             raise UserError("I learn nothing here while the learn plugin is switched off.")
+        await self.brain.set({"listen": "on"})
         if cause := await self._adapter.obstacle(room.name):
             raise UserError(f"I cannot listen here yet: {cause}.")
         if cause := await self.host._outbox.announce(room):
@@ -191,6 +255,11 @@ class Context(Generic[S]):
         named = message and unquote(message.partition("?")[0].rpartition("/")[2])
         answered = self.invocation.reply_to if self.invocation else None
         return await self.brain.trace(named or answered)
+
+    async def _send(self, respond: Respond, reply: Reply) -> str | None:
+        return await self.host._outbox.send(
+            self.brain.room, respond, reply, self.host.name, self.user
+        )
 
     @property
     def _adapter(self) -> Adapter:

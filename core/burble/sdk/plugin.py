@@ -1,16 +1,20 @@
 """How a plugin declares what it does. Decorators return the function unchanged."""
 
-from collections.abc import Awaitable, Callable, Iterable
+import json
+import re
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 from pydantic import BaseModel
 from typing_extensions import TypeVar
 
+from burble.errors import UserError
 from burble.markov.voice import Draft, Style, Voice
 from burble.sdk.commands import Command, Role, declare
 from burble.sdk.context import Context, Host, NoSettings, S
-from burble.types.events import Erased, Message, Reply
+from burble.types.events import Erased, Message
+from burble.types.reply import Reply
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,21 @@ class Confirm:
     action: Callable[[Context[Any]], Awaitable["Answer"]]
 
 
+@dataclass(frozen=True)
+class Request:
+    """A call to a route, with the right secret."""
+
+    body: bytes
+    headers: Mapping[str, str]
+    query: Mapping[str, str]
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            raise UserError("The body is not JSON.") from None
+
+
 Answer = str | Reply | Confirm | None
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Answer]])
 Observer = Callable[[Context[S], Message], Awaitable[None]]
@@ -28,13 +47,18 @@ Responder = Callable[[Context[S], Message], Awaitable[str | Reply | None]]
 Hook = Callable[[Host[S]], Awaitable[None]]
 ErasureHook = Callable[[Host[S], Erased], Awaitable[None]]
 DataHook = Callable[[Host[S], str], Awaitable[Any]]
+E = TypeVar("E", default=Any)
+EventHandler = Callable[[Context[S], E], Awaitable[str | Reply | None]]
+Job = Callable[[Context[S], Any], Awaitable[str | Reply | None]]
+Route = Callable[[Host[S], "Request"], Awaitable[Any]]
 Compose = TypeVar("Compose", bound=Callable[[Voice], Iterable[Draft | str]])
 
 
 class Plugin(Generic[S]):
     """`settings` is a pydantic model, filled from [plugins.NAME]. A room can switch off any
     plugin that is not `required`. Responders of lower `rank` are asked first. Rooms are told
-    that the bot listens only while a plugin that `learns` is on.
+    that the bot listens only while a plugin that `learns` is on. `uses` has platforms ask for
+    the permissions that those take.
     """
 
     def __init__(
@@ -44,11 +68,17 @@ class Plugin(Generic[S]):
         required: bool = False,
         rank: int = 0,
         learns: bool = False,
+        uses: Collection[Literal["reactions", "cards"]] = (),
     ) -> None:
         self.settings_model: type[BaseModel] = settings or NoSettings
         self.required = required
         self.rank = rank
         self.learns = learns
+        self.uses = uses
+        self.handlers: list[tuple[type, EventHandler[S, Any]]] = []
+        self.buttons: dict[str, Command] = {}
+        self.jobs: dict[str, Job[S]] = {}
+        self.routes: dict[str, Route[S]] = {}
         self.styles: dict[str, Style] = {}
         self.commands: list[Command] = []
         self.observers: list[Observer[S]] = []
@@ -67,12 +97,49 @@ class Plugin(Generic[S]):
         private: bool = False,
         quiet: bool = False,
         slow: bool = False,
+        cooldown: float = 0,
     ) -> Callable[[Handler], Handler]:
         """Declare a command by its signature and docstring. "forget me" names a subcommand."""
 
         def record(run: Handler) -> Handler:
-            how = {"role": role, "private": private, "quiet": quiet, "slow": slow}
+            how = {
+                "role": role,
+                "private": private,
+                "quiet": quiet,
+                "slow": slow,
+                "cooldown": cooldown,
+            }
             self.commands.append(declare(run, name or run.__name__, **how))
+            return run
+
+        return record
+
+    def on(self, kind: type[E]) -> Callable[[EventHandler[S, E]], EventHandler[S, E]]:
+        """Handle each live event of a type. What it returns is said."""
+
+        def record(run: EventHandler[S, E]) -> EventHandler[S, E]:
+            self.handlers.append((kind, run))
+            return run
+
+        return record
+
+    def button(self, run: Handler) -> Handler:
+        """Declare what a `Button` may call. It answers as a command does."""
+        self.buttons[run.__name__] = Command(run.__name__, "", (), run)
+        return run
+
+    def job(self, run: Job[S]) -> Job[S]:
+        """Declare what `ctx.jobs()` may call with its data. What it returns is said."""
+        self.jobs[run.__name__] = run
+        return run
+
+    def route(self, path: str) -> Callable[[Route[S]], Route[S]]:
+        """Take POST requests at /hooks/PLUGIN/PATH. What it returns is sent back as JSON."""
+        if not re.fullmatch(r"[\w/-]+", path.strip("/"), re.ASCII):
+            raise TypeError(f"The route {path!r} needs letters, digits, -, _ or /.")
+
+        def record(run: Route[S]) -> Route[S]:
+            self.routes[path.strip("/")] = run
             return run
 
         return record

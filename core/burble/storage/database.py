@@ -35,7 +35,7 @@ _WAIT_FOR_DISK = (
     "WHERE current_setting('synchronous_commit') = 'off'"
 )
 T = TypeVar("T")
-Request = TypeVar("Request")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 Connection = AsyncConnection
 
@@ -154,15 +154,15 @@ class Database:
         return StorageError(f"The database at {self} failed: {cause.rstrip('.')}.")
 
 
-class Batcher(Generic[Request, Result]):
+class Batcher(Generic[Item, Result]):
     """Group commit: requests that arrive during one round trip share the next."""
 
-    def __init__(self, run: Callable[[list[Request]], Awaitable[Sequence[Result]]]) -> None:
+    def __init__(self, run: Callable[[list[Item]], Awaitable[Sequence[Result]]]) -> None:
         self._run = run
-        self._waiting: list[tuple[Request, asyncio.Future[Result]]] = []
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._worker: asyncio.Task[None] | None = None
 
-    def __call__(self, request: Request) -> asyncio.Future[Result]:
+    def __call__(self, request: Item) -> asyncio.Future[Result]:
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((request, future))
         if self._worker is None or self._worker.done():

@@ -19,7 +19,7 @@ from sqlalchemy import (
     select,
 )
 
-from burble.formats.authors import discreet, spellings, typed_spellings
+from burble.formats.authors import discreet, full_name, spellings, typed_spellings
 from burble.markov.arrays import Array
 from burble.storage.database import Connection, Database, among, byte_length
 from burble.storage.imports import from_the_platform, vouched
@@ -167,6 +167,11 @@ async def for_saving(connection: Connection, room_id: int, row_ids: list[int]) -
 async def row_ids_of(connection: Connection, room_id: int, ids: Collection[str]) -> list[int]:
     query = select(_m.id).where(among(_m.key, ids), _m.room_id == room_id, LEARNED)
     return list(await connection.scalars(query))
+
+
+async def authors_called(connection: Connection, room_id: int, name: str) -> set[str]:
+    query = select(_m.author).where(in_room(room_id), by_author(name, or_name=True)).distinct()
+    return {full_name(author or name) for author in await connection.scalars(query)}
 
 
 async def authors(connection: Connection, room_id: int) -> Sequence[Any]:

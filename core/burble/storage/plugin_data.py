@@ -45,9 +45,16 @@ class Store:
             await connection.execute(delete(plugin_data).filter_by(key=key, **self._scope))
 
     async def items(self) -> dict[str, Any]:
-        query = select(plugin_data.c.key, plugin_data.c.value).filter_by(**self._scope)
+        query = select(plugin_data.c.key, plugin_data.c.value).filter_by(job=None, **self._scope)
         async with self._database.read() as connection:
             return dict((await connection.execute(query)).all())
+
+    async def everyone(self, key: str) -> dict[str, Any]:
+        """Each person's value under a key, in the same room as this store."""
+        scope = {name: self._scope[name] for name in ("plugin", "room_id")}
+        query = select(plugin_data.c.author, plugin_data.c.value).filter_by(key=key, **scope)
+        async with self._database.read() as connection:
+            return dict((await connection.execute(query.where(plugin_data.c.author != ""))).all())
 
 
 async def of_person(connection: Connection, author: str) -> list[dict[str, Any]]:

@@ -111,6 +111,10 @@ async def by_name(connection: Connection, names: Collection[str]) -> dict[str, R
     return {room.name: room for room in map(_room, rows.all())}
 
 
+async def by_id(connection: Connection, ids: Collection[int]) -> dict[int, Room]:
+    return {room.id: room for room in await every(connection, among(rooms.c.id, ids))}
+
+
 async def every(connection: Connection, *conditions: ColumnElement[bool]) -> list[Room]:
     rows = await connection.execute(select(*_COLUMNS).where(*conditions).order_by(rooms.c.name))
     return list(map(_room, rows.all()))

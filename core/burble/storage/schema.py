@@ -176,6 +176,10 @@ plugin_data = Table(
     Column("author", Text, primary_key=True),  # empty when it belongs to nobody
     Column("key", Text, primary_key=True),
     Column("value", JSON),
+    # Only on jobs, which are kept among the values so that exports and erasure reach them.
+    Column("job", Text),
+    Column("due", BigInteger, index=True),
+    Column("cron", Text),  # the line, a space and the time zone
 )
 
 state = Table(

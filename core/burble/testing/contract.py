@@ -9,9 +9,11 @@ from burble.sdk.commands import Role
 from burble.sdk.context import Context
 from burble.sdk.plugin import Plugin
 from burble.testing.harness import eventually
-from burble.types.events import Message, Reply
+from burble.types.events import Message, Reaction
+from burble.types.markdown import Card, Markdown
+from burble.types.reply import Button, Reply
 
-probe = Plugin()  # the stage's bot must load this
+probe = Plugin(uses=["cards"])  # the stage's bot must load this
 _LONG = " ".join(f"w{number}é" for number in range(900))
 
 
@@ -39,6 +41,46 @@ async def _secret(ctx: Context) -> str:
     return "for you alone"
 
 
+@probe.command("probe format")
+async def _format(ctx: Context) -> Card:
+    """Show a card."""
+    return Card("a title", Markdown("**bold** {}", "<b>kept</b>"), {"a field": "its value"})
+
+
+@probe.button
+async def _pressed(ctx: Context, which: str) -> str:
+    return f"pressed {which}"
+
+
+@probe.command("probe buttons")
+async def _buttons(ctx: Context) -> Reply:
+    """Offer a choice."""
+    return Reply("choose", buttons=[Button(side, _pressed, side) for side in ("left", "right")])
+
+
+@probe.command("probe ask")
+async def _ask(ctx: Context) -> str:
+    """Hold a dialog."""
+    return f"answered [{await ctx.ask('well?')}]"
+
+
+@probe.command("probe acts")
+async def _acts(ctx: Context) -> str:
+    """Try what a platform may lack. Each call says whether it worked."""
+    async with ctx.typing():
+        first, second = await ctx.say("first draft") or "", await ctx.say("short-lived") or ""
+    await ctx.edit(first, "second draft")
+    worked = [await ctx.react(first, "👍"), await ctx.retract(second)]
+    worked.append(await ctx.whisper(ctx.user, "psst"))
+    await ctx.say(Reply("over here", ping=ctx.user))
+    return f"{await ctx.name(ctx.user)} in {await ctx.room_name()}: worked {sum(worked)}"
+
+
+@probe.on(Reaction)
+async def _reaction(ctx: Context, event: Reaction) -> str:
+    return f"reacted {event.emoji}"
+
+
 @probe.responder
 async def _answer(ctx: Context, message: Message) -> str | None:
     return f"heard [{message.text}]" if message.addressed else None
@@ -50,6 +92,8 @@ class Stage(ABC):
     bot: Runtime
     room: str  # as Burble names it
     is_solitary = False  # one person, who moderates and sees everything
+    acts = 0  # how many of reacting, deleting and whispering the adapter can do
+    has_reactions = False  # whether people can react
 
     @abstractmethod
     async def say(self, text: str, addressed: bool = False) -> None:
@@ -62,6 +106,14 @@ class Stage(ABC):
     @abstractmethod
     async def seen(self, moderator: bool = True) -> str:
         """All that one of the two has seen the bot say so far."""
+
+    async def press(self, number: int) -> None:
+        """The moderator presses a button of the bot's latest message."""
+        await self.command(str(number))
+
+    async def react(self, emoji: str) -> None:
+        """The moderator reacts to the bot's latest message, if the platform has that."""
+        await self.say(emoji)
 
     async def shows(self, text: str, moderator: bool = True) -> str:
         async def found() -> bool:
@@ -119,3 +171,34 @@ class AdapterContract:
     async def test_speaks_unasked(self, stage: Stage) -> None:
         await stage.bot.platforms.responder(stage.room)(Reply("out of the blue"))
         assert "out of the blue" in await stage.shows("out of the blue", moderator=False)
+
+    async def test_shows_all_of_a_card(self, stage: Stage) -> None:
+        await stage.command("probe format")
+        seen = await stage.shows("its value")
+        assert all(part in seen for part in ("a title", "bold", "kept", "a field"))
+
+    async def test_a_button_reaches_its_function(self, stage: Stage) -> None:
+        await stage.command("probe buttons")
+        await stage.shows("right")
+        await stage.press(2)
+        assert "pressed right" in await stage.shows("pressed")
+
+    async def test_holds_a_dialog_while_the_room_goes_on(self, stage: Stage) -> None:
+        await stage.command("probe ask")
+        await stage.shows("well?")
+        await stage.command("probe echo", moderator=False, text="meanwhile")
+        await stage.shows("[meanwhile]")
+        await stage.say("tea")
+        assert "answered [tea]" in await stage.shows("answered")
+
+    async def test_does_what_it_can_and_says_what_it_cannot(self, stage: Stage) -> None:
+        await stage.command("probe acts")
+        seen = await stage.shows(": worked")
+        assert f"worked {stage.acts}" in seen and "second draft" in seen and "over here" in seen
+
+    async def test_reports_reactions_if_it_has_them(self, stage: Stage) -> None:
+        await stage.command("probe echo", text="react to this")
+        await stage.shows("[react to this]")
+        await stage.react("⭐")
+        await stage.command("probe echo", text="after")
+        assert ("reacted ⭐" in await stage.shows("[after]")) == stage.has_reactions

@@ -1,5 +1,6 @@
 """The pytest plugin. It is loaded by every pytest run beside Burble, so it imports little."""
 
+import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
@@ -12,6 +13,14 @@ if TYPE_CHECKING:
     from burble.testing.chat import Chat
 
 pytest.register_assert_rewrite("burble.testing.contract")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_pycollect_makeitem(obj: object) -> None:
+    """An async test that uses `conversation` needs neither a marker nor any configuration."""
+    if inspect.iscoroutinefunction(obj) and "conversation" in inspect.signature(obj).parameters:
+        pytest.mark.asyncio(obj)
+
 
 if find_spec("pytest_asyncio"):
     import pytest_asyncio

@@ -1,11 +1,14 @@
-"""What happens in a room, and what the bot answers, in terms that fit any platform."""
+"""What happens in a room, in terms that fit any platform.
+
+`backlog` marks what happened while the bot was away. `raw` is the platform's own event.
+"""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from burble.errors import UserError
-from burble.types.file import Attachment, File
+from burble.types.file import Attachment
 from burble.types.room import Place
 
 Clock = Callable[[], float]  # seconds since 1970
@@ -25,6 +28,13 @@ class Message:
     addressed: bool = False  # a mention, a reply to the bot, or a direct chat
     backlog: bool = False  # said while the bot was away: learned, but not answered
     confidential: bool = False  # from a private corner of the room: answered, but not learned
+    attachments: Sequence[Attachment] = ()
+    is_action: bool = False  # said with /me
+    raw: Any = field(default=None, repr=False, compare=False)
+
+    @property
+    def is_speech(self) -> bool:
+        return not self.is_action and bool(self.text or not self.attachments)
 
 
 @dataclass(frozen=True)
@@ -34,12 +44,43 @@ class Edit:
     author: str
     text: str
     edit_id: str | None = None  # where an edit has an id of its own, and can be deleted
+    backlog: bool = False
+    raw: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
 class Deletion:
     place: Place
     ids: Sequence[str]
+    backlog: bool = False
+    raw: Any = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Reaction:
+    place: Place
+    user: str
+    message_id: str
+    emoji: str
+    added: bool = True
+    backlog: bool = False
+    raw: Any = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Join:
+    place: Place
+    user: str
+    backlog: bool = False
+    raw: Any = field(default=None, repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Leave:
+    place: Place
+    user: str
+    backlog: bool = False
+    raw: Any = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -77,6 +118,7 @@ class Invocation:
     mentioned: Sequence[str] = ()
     reply_to: str | None = None
     time: int | None = None  # by the platform's clock
+    raw: Any = field(default=None, repr=False, compare=False)
 
 
 class Event(Protocol):
@@ -102,24 +144,10 @@ class Asker(NamedTuple):
     user: str
     time: int  # by their platform's clock, as their messages' times are
     now: int  # by the bot's
+    has_asked: bool = False  # with a command, and did not merely speak
 
     @property
     def person(self) -> str:
-        if not self.user:
-            raise UserError("Only a person can ask for that.")
+        if not (self.user and self.has_asked):
+            raise UserError("Only a person's own command can do that.")
         return self.user
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    file: File | None = None
-    picture: File | None = None  # an illustration, which a platform may leave out
-    private: bool = False  # for the person who asked, and nobody else
-    replaces: str | None = None  # the id of an earlier reply to edit
-    confirmation: str | None = None  # offer to submit "confirm TOKEN" or "cancel TOKEN"
-    sources: Sequence[int] = field(default=(), repr=False)
-
-
-# Sends a reply to where an event came from, and returns the id that it got there.
-Respond = Callable[[Reply], Awaitable[str | None]]

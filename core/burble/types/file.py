@@ -1,16 +1,18 @@
 """Files that come from a chat, or go to one or to the disk."""
 
+import asyncio
 import io
 import os
 import shutil
-from collections.abc import AsyncGenerator, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import NamedTemporaryFile
+from pathlib import Path, PurePath
+from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Any
 
-from burble.errors import FileError
+from burble.errors import FileError, TooLargeError
+from burble.text.printing import printable
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,20 @@ class Attachment:
     name: str
     size: int | None
     chunks: Callable[[], AsyncGenerator[bytes, None]]
+
+    @asynccontextmanager
+    async def download(self, limit: int = 25 << 20) -> AsyncIterator[File]:
+        """Into a temporary file. `limit` is in bytes."""
+        too_large = TooLargeError(f"That file is over {limit >> 20} MB, the most that I take here.")
+        if (self.size or 0) > limit:
+            raise too_large
+        with TemporaryFile() as stream:
+            async with aclosing(self.chunks()) as chunks:
+                async for chunk in chunks:
+                    if stream.tell() + len(chunk) > limit:
+                        raise too_large
+                    await asyncio.to_thread(stream.write, chunk)
+            yield File(PurePath(printable(self.name)).name or "file", stream)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Quotas in bytes, direct chats, audiences, the origins of imports, and edits that came first."""
+"""Quotas in bytes, direct chats, audiences, the origins of imports, early edits, and jobs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -30,6 +30,9 @@ def upgrade() -> None:
         sa.Column("wording", sa.Integer(), nullable=False),
         sa.Column("noted", sa.BigInteger(), nullable=False),
     )
+    for name, kind in (("job", sa.Text()), ("due", sa.BigInteger()), ("cron", sa.Text())):
+        op.add_column("plugin_data", sa.Column(name, kind))
+    op.create_index("ix_plugin_data_due", "plugin_data", ["due"])
     _measure_rooms()
     _describe_imports()
     # One plugin used to learn and to talk.

@@ -1,0 +1,109 @@
+"""Waiting for a person's answer, without holding up their room."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from burble.types.events import Clock, Message
+from burble.types.reply import Respond
+
+LONGEST_WAIT = 3600  # seconds
+HOLDS_ROOM = 2  # seconds after which a command or a dialog carries on beside the room's queue
+
+
+class Turn:
+    """One event's time at the head of its room's queue."""
+
+    def __init__(self, respond: Respond) -> None:
+        loop = asyncio.get_running_loop()
+        self.respond = respond
+        self.released: asyncio.Future[None] = loop.create_future()
+        self.done: asyncio.Future[bool] = loop.create_future()  # what the adapter is handed
+
+    def release(self) -> None:
+        """Let the room's next event begin."""
+        if not self.released.done():
+            self.released.set_result(None)
+
+    def release_after(self, seconds: float) -> None:
+        timer = asyncio.get_running_loop().call_later(seconds, self.release)
+        self.released.add_done_callback(lambda _: timer.cancel())
+
+    def end(self, succeeded: bool = True) -> None:
+        self.release()
+        if not self.done.done():
+            self.done.set_result(succeeded)
+
+
+class Heard(NamedTuple):
+    text: str
+    turn: Turn
+
+
+class _Waiting(NamedTuple):
+    answer: asyncio.Future[Heard | None]
+    asker: asyncio.Task[Any]
+    expires: float
+    is_private: bool
+
+
+class Dialogs:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._waiting: dict[str, dict[str, _Waiting]] = {}  # by user, then by room
+
+    @contextmanager
+    def expecting(
+        self, room: str, user: str, seconds: float, is_private: bool
+    ) -> Iterator[asyncio.Future[Heard | None]]:
+        """A person's next message, or None. It ends an earlier question to them in the room."""
+        loop, task, seconds = (
+            asyncio.get_running_loop(),
+            asyncio.current_task(),
+            min(seconds, LONGEST_WAIT),
+        )
+        assert task is not None
+        theirs = self._waiting.setdefault(user, {})
+        if room in theirs:
+            _give_up(theirs[room])
+        own = theirs[room] = _Waiting(
+            loop.create_future(), task, self._clock() + seconds, is_private
+        )
+        timer = loop.call_later(seconds, _give_up, own)
+        try:
+            yield own.answer
+        finally:
+            timer.cancel()
+            if theirs.get(room) is own:
+                del theirs[room]
+                if not theirs:
+                    del self._waiting[user]
+
+    async def take(self, message: Message, turn: Turn) -> bool:
+        """Hand a message to the dialog that waits for it. Returns whether one did."""
+        theirs = self._waiting.get(message.author)
+        if not theirs or message.backlog or not message.is_speech:
+            return False
+        waiting = theirs.get(message.place.room)
+        if waiting is None and message.place.partner:  # where a private question has gone
+            waiting = next((other for other in theirs.values() if other.is_private), None)
+        if waiting is None or waiting.answer.done():
+            return False
+        waiting.answer.set_result(Heard(message.text, turn))
+        turn.release_after(HOLDS_ROOM)
+        await asyncio.wait([waiting.asker, turn.done], return_when=asyncio.FIRST_COMPLETED)
+        return True
+
+    def expire(self) -> list[asyncio.Task[Any]]:
+        """By the bot's clock, which a test can move. Returns the tasks that then go on."""
+        everyone = [waiting for theirs in self._waiting.values() for waiting in theirs.values()]
+        expired = [waiting for waiting in everyone if waiting.expires <= self._clock()]
+        for waiting in expired:
+            _give_up(waiting)
+        return [waiting.asker for waiting in expired]
+
+
+def _give_up(waiting: _Waiting) -> None:
+    if not waiting.answer.done():
+        waiting.answer.set_result(None)
