@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import burble
 from burble import RoomSettings
 from burble.cli import burble as command_line
 from burble.config import Config
@@ -88,11 +89,23 @@ def succeeds(command):
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_example(code):
     Path("example.py").write_text(code, "utf-8")
-    assert succeeds(
-        "pytest --asyncio-mode=auto example.py" if "def test_" in code else "python example.py"
-    )
+    assert succeeds("pytest example.py" if "def test_" in code else "python example.py")
 
 
 @pytest.mark.parametrize("session", examples("console"))
 def test_shell_example(session):
     assert succeeds("\n".join(line[2:] for line in session.splitlines() if line.startswith("$ ")))
+
+
+def test_every_public_name_is_documented():
+    pages = "".join(map(page, ("plugins.md", "reference.md", "adapters.md", "library.md")))
+    assert [name for name in burble.__all__ if not re.search(rf"\b{name}\b", pages)] == []
+
+
+@pytest.mark.parametrize("name", ["Plugin", "Context", "Host", "Store", "Jobs", "Brain"])
+def test_the_reference_lists_exactly_what_there_is(name):
+    kind = getattr(burble, name)
+    members = {*vars(kind), *getattr(kind, "__annotations__", ())}
+    rows = table_after(f"## {name}\n", "reference.md")
+    listed = {word for row in rows for word in re.findall(r"(?:^|, `)(\w+)", row[0])}
+    assert listed == {member for member in members if not member.startswith("_")}

@@ -13,7 +13,7 @@ def __getattr__(name: str) -> Any:
     if name.endswith("Error"):
         return getattr(import_module("burble.errors"), name)
     if name == "__all__":
-        return [name for name in dir(import_module("burble.api")) if not name.startswith("_")]
+        return [name for name in dir(import_module("burble.api")) if name[0].isalpha()]
     if name[:1].isupper() or name in ("counted", "run", "split_message"):
         return getattr(import_module("burble.api"), name)
     raise AttributeError(f"module 'burble' has no attribute {name!r}")

@@ -34,7 +34,8 @@ async def unblock(ctx: Context, phrase: Phrase) -> str:
 @moderators("block list", private=True)
 async def list_blocked(ctx: Context) -> str:
     """List the blocked phrases."""
-    return _listing("Blocked", sorted(ctx.brain.room.blocked.phrases), "Nothing is blocked.")
+    phrases = ", ".join(sorted(ctx.brain.room.blocked.phrases))
+    return Markdown("**Blocked:** {}", phrases) if phrases else "Nothing is blocked."
 
 
 @moderators("ignore add", quiet=True)
@@ -59,8 +60,8 @@ async def heed(ctx: Context, user: Person) -> str:
 @moderators("ignore list", private=True)
 async def list_ignored(ctx: Context) -> str:
     """List the ignored people."""
-    people = [await ctx.name(user) for user in await ctx.brain.ignored()]
-    return _listing("Ignored", people, "Nobody is ignored.")
+    people = [ctx.spell(user) for user in await ctx.brain.ignored()]  # names need not be unique
+    return f"Ignored: {', '.join(people)}" if people else "Nobody is ignored."
 
 
 @moderators(private=True)
@@ -84,7 +85,3 @@ async def _quoted(ctx: Context, source: Record) -> str:
     when = f", {datetime.fromtimestamp(source.time, UTC):%Y-%m-%d}" if source.time else ""
     cut = "…" if len(source.text) > _SOURCE_LENGTH else ""
     return Markdown("- **{}**{}: {}", author, when, source.text[:_SOURCE_LENGTH] + cut)
-
-
-def _listing(title: str, entries: list[str], if_empty: str) -> str:
-    return Markdown("**{}:** {}", title, ", ".join(entries)) if entries else if_empty

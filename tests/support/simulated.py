@@ -28,7 +28,7 @@ async def _simulation(client):
     started, stop = asyncio.Future(), asyncio.Event()
 
     async def hold():
-        async with simcord.run(client, shard_count=1, settle_timeout=60) as env:
+        async with simcord.run(client, shard_count=1, settle_timeout=30) as env:
             started.set_result(env)
             await stop.wait()
 

@@ -17,7 +17,7 @@ async def wordy(ctx, text: Annotated[str, "x" * 101]):
     """Wordy."""
 
 
-async def listy(ctx, values: list[int]):
+async def listy(ctx, values: list[list[int]]):
     """Listy."""
 
 

@@ -164,12 +164,12 @@ class Context(Generic[S]):
         if not self.user:
             raise TypeError("There is nobody to ask here.")
         dialogs, limit = self.host._dialogs, self._time_limit
-        with dialogs.expecting(self.brain.room.name, self.user, timeout, self._private) as answer:
+        with dialogs.expecting(self.brain.room.name, self.user, timeout, self._private) as dialog:
             await self.say(question)
             self._turn.end()
             if is_limited := limit is not None and limit.when() is not None:
                 limit.reschedule(None)
-            heard = await answer
+            heard = await dialog.answer(timeout)
         if limit and is_limited:
             limit.reschedule(asyncio.get_running_loop().time() + self.host.config.handler_timeout)
         if heard is None:

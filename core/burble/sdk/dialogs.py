@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from burble.types.events import Clock, Message
@@ -41,40 +42,48 @@ class Heard(NamedTuple):
     turn: Turn
 
 
-class _Waiting(NamedTuple):
-    answer: asyncio.Future[Heard | None]
+@dataclass
+class Dialog:
+    """One question, and the wait for its answer."""
+
     asker: asyncio.Task[Any]
     expires: float
     is_private: bool
+    is_over: bool = False
+    _heard: Heard | None = None
+    _alarm: asyncio.Timeout | None = None
+
+    async def answer(self, seconds: float) -> Heard | None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as self._alarm:
+                await asyncio.sleep(0 if self.is_over else min(seconds, LONGEST_WAIT))
+        self.is_over = True
+        return self._heard
+
+    def end(self, heard: Heard | None = None) -> None:
+        if not self.is_over:
+            self.is_over, self._heard = True, heard
+            if self._alarm:
+                self._alarm.reschedule(0)
 
 
 class Dialogs:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._waiting: dict[str, dict[str, _Waiting]] = {}  # by user, then by room
+        self._waiting: dict[str, dict[str, Dialog]] = {}  # by user, then by room
 
     @contextmanager
-    def expecting(
-        self, room: str, user: str, seconds: float, is_private: bool
-    ) -> Iterator[asyncio.Future[Heard | None]]:
-        """A person's next message, or None. It ends an earlier question to them in the room."""
-        loop, task, seconds = (
-            asyncio.get_running_loop(),
-            asyncio.current_task(),
-            min(seconds, LONGEST_WAIT),
-        )
+    def expecting(self, room: str, user: str, seconds: float, is_private: bool) -> Iterator[Dialog]:
+        """It ends an earlier question to the same person in the room."""
+        task, theirs = asyncio.current_task(), self._waiting.setdefault(user, {})
         assert task is not None
-        theirs = self._waiting.setdefault(user, {})
         if room in theirs:
-            _give_up(theirs[room])
-        own = theirs[room] = _Waiting(
-            loop.create_future(), task, self._clock() + seconds, is_private
-        )
-        timer = loop.call_later(seconds, _give_up, own)
+            theirs[room].end()
+        own = theirs[room] = Dialog(task, self._clock() + seconds, is_private)
         try:
-            yield own.answer
+            yield own
         finally:
-            timer.cancel()
+            own.is_over = True
             if theirs.get(room) is own:
                 del theirs[room]
                 if not theirs:
@@ -88,9 +97,9 @@ class Dialogs:
         waiting = theirs.get(message.place.room)
         if waiting is None and message.place.partner:  # where a private question has gone
             waiting = next((other for other in theirs.values() if other.is_private), None)
-        if waiting is None or waiting.answer.done():
+        if waiting is None or waiting.is_over:
             return False
-        waiting.answer.set_result(Heard(message.text, turn))
+        waiting.end(Heard(message.text, turn))
         turn.release_after(HOLDS_ROOM)
         await asyncio.wait([waiting.asker, turn.done], return_when=asyncio.FIRST_COMPLETED)
         return True
@@ -100,10 +109,5 @@ class Dialogs:
         everyone = [waiting for theirs in self._waiting.values() for waiting in theirs.values()]
         expired = [waiting for waiting in everyone if waiting.expires <= self._clock()]
         for waiting in expired:
-            _give_up(waiting)
+            waiting.end()
         return [waiting.asker for waiting in expired]
-
-
-def _give_up(waiting: _Waiting) -> None:
-    if not waiting.answer.done():
-        waiting.answer.set_result(None)
