@@ -1,7 +1,6 @@
 """Speaking from a room's model, and tracing what was said back to its sources."""
 
 import asyncio
-import logging
 from collections.abc import Callable, Sequence
 from itertools import islice
 from random import Random
@@ -22,7 +21,6 @@ from burble.types.room import Room
 from burble.types.settings import DEFAULT_STYLE
 
 T = TypeVar("T")
-log = logging.getLogger(__name__)
 
 
 class Provenance(NamedTuple):

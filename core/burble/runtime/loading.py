@@ -1,7 +1,6 @@
 """Finds plugins and adapters, ours like anyone's, through entry points."""
 
 import importlib.util
-import logging
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -12,8 +11,6 @@ from typing import Any, NamedTuple
 from burble.config import Config, load_sections, validated
 from burble.errors import ConfigError
 from burble.sdk.adapter import Adapter
-
-log = logging.getLogger(__name__)
 
 
 class Candidate(NamedTuple):

@@ -72,15 +72,11 @@ async def serve(
 
 async def until_stopped(runtime: Runtime, stop: asyncio.Event, reload: bool = False) -> None:
     async with started(runtime, reload) as adapters:
-        ended, stopped = (
-            asyncio.create_task(asyncio.wait(adapters)),
-            asyncio.create_task(stop.wait()),
-        )
-        await asyncio.wait([ended, stopped], return_when=asyncio.FIRST_COMPLETED)
-        failed = ended.done()
-        await cancel([ended, stopped])
-        for adapter in adapters if failed else ():
-            adapter.result()
+        ended = asyncio.create_task(asyncio.wait(adapters))
+        ended.add_done_callback(lambda _: stop.set())
+        await stop.wait()
+        if not ended.cancel():
+            await asyncio.gather(*adapters)
 
 
 @asynccontextmanager

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Integer, bindparam, func, select
 
 from burble.formats.saves import BotTurn
-from burble.storage import rooms, tombstones
+from burble.storage import rooms, schema, tombstones
 from burble.storage.consent import Intake
 from burble.storage.database import Connection, among, upsert
 from burble.storage.messages import row_ids_of
@@ -16,9 +16,9 @@ from burble.types.record import Record, qualified_id
 
 _m = messages.c
 _COUNT_LIVING = select(func.count()).where(among(_m.id, "ids"), _m.text.is_not(None))
-_LOCK_ORIGINS = rooms.locking(
-    select(_m.room_id).where(among(_m.id, "ids")).union(select(bindparam("room_id", type_=Integer)))
-)
+_ORIGINS = select(_m.room_id).where(among(_m.id, "ids"))
+_OWN_ROOM = select(bindparam("room_id", type_=Integer))
+_LOCK_ORIGINS = rooms.locking(schema.rooms.c.id.in_(_ORIGINS.union(_OWN_ROOM)))
 
 
 class SaidReply(NamedTuple):

@@ -13,7 +13,6 @@ from sqlalchemy import (
     ColumnElement,
     Integer,
     Select,
-    SelectBase,
     and_,
     bindparam,
     delete,
@@ -40,10 +39,12 @@ _COLUMNS = rooms.c[
 
 def _room(row: Sequence[Any]) -> Room:
     id_, name, settings, blocked, disabled, account, server, public, partner, audience, *rest = row
-    place = Place(name, account, server, public, partner, audience and _audience(audience))
-    return Room(
-        id_, name, place, _settings(settings), _phrases(blocked)[0], _names(disabled), *rest
+    audience = audience and Audience(*map(tuple, json.loads(audience)))
+    place, off = (
+        Place(name, account, server, public, partner, audience),
+        tuple(json.loads(disabled)),
     )
+    return Room(id_, name, place, _settings(settings), _phrases(blocked)[0], off, *rest)
 
 
 @lru_cache(maxsize=1024)
@@ -57,28 +58,13 @@ def _phrases(stored: str) -> tuple[Phrases, int]:
     return Phrases(json.loads(stored)), len(stored.encode()) + _EMPTY_PHRASES
 
 
-@lru_cache(maxsize=1024)
-def _names(stored: str) -> tuple[str, ...]:
-    return tuple(json.loads(stored))
-
-
-@lru_cache(maxsize=1024)
-def _audience(stored: str) -> Audience:
-    return Audience(*map(tuple, json.loads(stored)))
-
-
 def _columns_of(place: Place) -> dict[str, object]:
     audience = place.audience and json.dumps(place.audience)
     named = {name: getattr(place, name) for name in ("account", "server", "public", "partner")}
     return named | {"audience": audience}
 
 
-def locking(ids: SelectBase) -> Select[Any]:
-    """A query that locks the rooms whose ids another query gives."""
-    return _locking(rooms.c.id.in_(ids))
-
-
-def _locking(condition: ColumnElement[bool]) -> Select[Any]:
+def locking(condition: ColumnElement[bool]) -> Select[Any]:
     # Always locking in one order rules out deadlocks.
     return select(*_COLUMNS).where(condition).order_by(rooms.c.id).with_for_update()
 
@@ -93,7 +79,7 @@ def _pool_query() -> Select[Any]:
 
 # Built once, since these run for every message.
 _BY_NAME = select(*_COLUMNS).where(among(rooms.c.name, "names"))
-_LOCKED = _locking(among(rooms.c.id, "ids"))
+_LOCKED = locking(among(rooms.c.id, "ids"))
 _POOL = _pool_query().order_by(rooms.c.id)
 _GROW = (
     update(rooms)
