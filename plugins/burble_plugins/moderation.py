@@ -1,15 +1,17 @@
 """Keeping words and people out, and finding where a reply came from."""
 
+import csv
 from datetime import UTC, datetime
 from functools import partial
+from io import BytesIO
 from typing import Annotated
 
-from burble import Context, Markdown, Plugin, Record, Role, User, counted
+from burble import Context, File, Markdown, Plugin, Record, Reply, Role, User, counted
 
 plugin = Plugin(required=True)
 moderators = partial(plugin.command, role=Role.MODERATOR)
 
-Phrase = Annotated[str, "A word or a phrase"]
+Phrase = Annotated[str, "Words or phrases, between commas. macro* takes any ending"]
 Person = Annotated[User, "The person"]
 _SOURCES_SHOWN = 20
 _SOURCE_LENGTH = 300
@@ -17,25 +19,39 @@ _SOURCE_LENGTH = 300
 
 @moderators("block add", quiet=True)
 async def block(ctx: Context, phrase: Phrase) -> str:
-    """Never learn or say a phrase here."""
-    if not await ctx.brain.block(phrase):
-        return "That is blocked already."
-    return Markdown(
-        "Blocked. To erase the stored messages that contain it, use `{}forget phrase`.", ctx.prefix
-    )
+    """Never learn or say these phrases here."""
+    return _blocked(ctx, await ctx.brain.block(_between_commas(phrase)))
 
 
 @moderators("block remove", quiet=True)
 async def unblock(ctx: Context, phrase: Phrase) -> str:
-    """Allow a blocked phrase again."""
-    return "Unblocked." if await ctx.brain.block(phrase, False) else "That was not blocked."
+    """Allow blocked phrases again."""
+    as_one = phrase.lower() in map(str.lower, ctx.brain.room.blocked.phrases)
+    count = await ctx.brain.block(phrase if as_one else _between_commas(phrase), False)
+    return f"Unblocked {counted(count, 'phrase')}." if count else "That was not blocked."
 
 
 @moderators("block list", private=True)
 async def list_blocked(ctx: Context) -> str:
     """List the blocked phrases."""
-    phrases = ", ".join(sorted(ctx.brain.room.blocked.phrases))
-    return Markdown("**Blocked:** {}", phrases) if phrases else "Nothing is blocked."
+    if not (phrases := sorted(ctx.brain.room.blocked.phrases)):
+        return "Nothing is blocked."
+    return Markdown.lines([Markdown("**Blocked:**"), *(Markdown("- {}", p) for p in phrases)])
+
+
+@moderators("block import", quiet=True)
+async def import_blocked(ctx: Context, file: Annotated[File, "One phrase on each line"]) -> str:
+    """Block the phrases in a text file."""
+    return _blocked(ctx, await ctx.brain.block(file))
+
+
+@moderators("block export", private=True)
+async def export_blocked(ctx: Context) -> Reply | str:
+    """Get the blocked phrases as a file."""
+    if not (phrases := sorted(ctx.brain.room.blocked.phrases)):
+        return "Nothing is blocked."
+    file = File("blocked.txt", BytesIO("".join(f"{phrase}\n" for phrase in phrases).encode()))
+    return Reply(f"This room blocks {counted(len(phrases), 'phrase')}.", file)
 
 
 @moderators("ignore add", quiet=True)
@@ -78,6 +94,19 @@ async def why(
     if origin.elsewhere:
         lines.append(f"…and from {origin.elsewhere} in linked rooms, which only those can show.")
     return Markdown.lines(lines)
+
+
+def _between_commas(typed: str) -> list[str]:
+    """Or on lines of their own. Double quotes keep a comma in a phrase."""
+    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
+    return [phrase for row in rows for phrase in row if phrase.strip()]
+
+
+def _blocked(ctx: Context, count: int) -> str:
+    if not count:
+        return "That is blocked already."
+    erasing = "To erase the stored messages that contain one, use `{}forget phrase`."
+    return Markdown("Blocked {}. " + erasing, counted(count, "phrase"), ctx.prefix)
 
 
 async def _quoted(ctx: Context, source: Record) -> str:

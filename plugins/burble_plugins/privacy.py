@@ -26,6 +26,8 @@ async def show(ctx: Context) -> str:
         lines.append(
             Markdown("- {:,} in {}", count, "this room" if room == ctx.brain.room.name else room)
         )
+    if (more := len(held) - _ROOMS_LISTED) > 0:
+        lines.append(f"…and in {counted(more, 'more room')}, which the export lists.")
     if uploads:
         lines.append(f"Others have uploaded {counted(uploads, 'message')} in your name.")
     if standing.opted_out or left_out:

@@ -94,6 +94,13 @@ async def explain(ctx: Context, command: Annotated[str, "A command to explain"] 
     commands, prefix = ctx.host.commands, ctx.prefix
     if not command:
         return _overview(ctx)
+    verb, _, name = command.removeprefix(prefix).lower().partition(" ")
+    if verb == "set" and (field := RoomSettings.model_fields.get(name)):
+        takes = ", ".join(ctx.host.styles) if name == "style" else field.description
+        now = ctx.brain.settings.as_text()[name]
+        return Markdown(
+            "**{}**: {}. It takes {}, and is now **{}**.", name, field.title, takes, now
+        )
     lines: list[str] = []
     for each in commands.under(command.removeprefix(prefix)):
         who = "" if each.role is Role.ANYONE else f" For {each.role.value}s."

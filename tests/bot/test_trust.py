@@ -55,7 +55,7 @@ async def test_a_blocked_phrase_is_neither_learned_nor_spliced(chat):
         "small red car",
         "small red bus",
     }
-    assert await chat.say("/block list") == "Blocked: Big Red Cár"
+    assert await chat.say("/block list") == "Blocked:\n• Big Red Cár"
     assert await chat.say("/block remove big red car") == "Unblocked."
 
 

@@ -54,7 +54,7 @@ async def test_rooms_and_their_messages(old):
     assert (first.id, first.author, first.time) == ("m0-0", "u0", 1_700_000_000)
     assert len(await texts(old.bot.directory, "test:leaky")) == 5
     assert "order: 3" in await old.say("/settings")
-    assert await old.say("/block list") == "Blocked: parsnip"
+    assert await old.say("/block list") == "Blocked:\n• parsnip"
     assert "1: talk.jsonl, 2027-01-04, 40 messages" in await old.say("/train list")
     assert "otters hold hands" in await old.say("/why")
     assert await old.say("/speak roses") == "roses need water"

@@ -39,7 +39,7 @@ def test_save_forget_and_load(trained):
     assert "Erased 4 messages" in trained("forget", "--user", "u1", "--yes")
     assert "Erased 196 messages" in trained("forget", "--import", 1, "--yes")
     assert trained.json("load", "out.gz")["learned"] == 196
-    assert "nothing to save" in trained.fails("save", "out.gz", "--room", "typo")
+    assert "no room typo" in trained.fails("save", "out.gz", "--room", "typo")
     assert trained.json("load", "out.gz", "--room", "copy")["learned"] == 200
 
 

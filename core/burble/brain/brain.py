@@ -1,10 +1,11 @@
 """What a plugin or the shell can do with one room. No call skips consent or the filters."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from burble.brain.blocklist import MOST_BLOCKED, checked_phrases, too_many
 from burble.brain.consent import Privacy
 from burble.brain.conversation import Conversations
 from burble.brain.forget import Erasure, Forget, Tell
@@ -16,7 +17,7 @@ from burble.brain.reply import Provenance, Speech
 from burble.brain.stats import Stats, gather_stats
 from burble.brain.training import Progress, Train
 from burble.config import Quota
-from burble.errors import FileError, UserError
+from burble.errors import FileError
 from burble.formats.authors import full_name
 from burble.formats.native import saved_settings
 from burble.formats.source import ReadOptions
@@ -24,17 +25,12 @@ from burble.markov.styles import check_style
 from burble.markov.voice import Style
 from burble.storage import consent, imports, rooms
 from burble.storage.database import Database
-from burble.text.cleaning import one_line
-from burble.text.phrases import fold
 from burble.types.events import Asker, Message
 from burble.types.file import File
 from burble.types.record import Report
 from burble.types.reply import Reply
 from burble.types.room import Room
 from burble.types.settings import DEFAULT_STYLE, RoomSettings
-
-MOST_BLOCKED = 1000
-LONGEST_BLOCKED = 200
 
 
 @dataclass
@@ -158,22 +154,20 @@ class Brain:
         await self._speech.prepare(self.room)
         return report
 
-    async def block(self, phrase: str, blocked: bool = True) -> bool:
-        """Keep a phrase out of learning and replies, or stop. Returns whether that is a change."""
-        phrase = one_line(phrase)
-        if (
-            len(phrase) > LONGEST_BLOCKED
-            or not 0 < len(fold(phrase).strip()) <= 2 * LONGEST_BLOCKED
-        ):
-            raise UserError(f"Give a word or a phrase of up to {LONGEST_BLOCKED} characters.")
+    async def block(self, phrases: str | Sequence[str] | File, blocked: bool = True) -> int:
+        """Keep phrases out of learning and replies, or stop. Returns for how many that is a change.
+
+        A file has one on each line.
+        """
+        given = await asyncio.to_thread(checked_phrases, phrases)
         async with rooms.changing(self._database, self.room.id) as (connection, room):
-            phrases = await asyncio.to_thread(room.blocked.other_than, phrase)
+            kept = await asyncio.to_thread(room.blocked.other_than, given)
             if blocked:
-                phrases.append(phrase)
-            if len(phrases) > MOST_BLOCKED:
-                raise UserError(f"A room can block at most {MOST_BLOCKED:,} phrases.")
-            self.room = await rooms.change(connection, room.id, blocked=phrases)
-        return len(phrases) != len(room.blocked.phrases)
+                kept += given
+            if len(kept) > MOST_BLOCKED:
+                raise too_many()
+            self.room = await rooms.change(connection, room.id, blocked=kept)
+        return abs(len(kept) - len(room.blocked.phrases))
 
     async def ignore(self, user: str, ignored: bool = True) -> bool:
         """Neither learn from a person here, nor answer them. Returns whether that is a change."""

@@ -50,13 +50,19 @@ async def opened(seed: int | None = None) -> AsyncIterator["Directory"]:
 
 
 @asynccontextmanager
-async def opened_room(name: str, with_plugins: bool = False) -> AsyncIterator["Brain"]:
+async def opened_room(
+    name: str, with_plugins: bool = False, create: bool = False
+) -> AsyncIterator["Brain"]:
     async with opened() as directory:
-        yield await brain_in(directory, name, with_plugins)
+        yield await brain_in(directory, name, with_plugins, create)
 
 
-async def brain_in(directory: "Directory", name: str, with_plugins: bool = False) -> "Brain":
+async def brain_in(
+    directory: "Directory", name: str, with_plugins: bool = False, create: bool = False
+) -> "Brain":
     """Plugins are slow to load, but must hear what is erased, and may bring the room's style."""
+    if not (create or name == "default" or await directory.existing(name)):
+        raise UserError(f"There is no room {name}. burble rooms lists the rooms.")
     brain = await directory.brain(name)
     if (
         with_plugins

@@ -51,7 +51,7 @@ async def train(
     if not files and sys.stdin.isatty():
         raise click.UsageError("Name a file to learn from.")
     with _with_standard_input(files or (Path("-"),)) as sources:
-        async with opened_room(room) as brain:
+        async with opened_room(room, create=True) as brain:
             with _progress_bar() as progress:
                 report = await brain.train.files(
                     sources, ReadOptions(**how), dry_run=dry_run, progress=progress
@@ -86,7 +86,7 @@ async def save(file: Path, room: str) -> None:
 async def load(file: Path, room: str, as_json: bool) -> None:
     """Merge a save into a room."""
     with _with_standard_input((file,)) as [source]:
-        async with opened_room(room, with_plugins=True) as brain:
+        async with opened_room(room, with_plugins=True, create=True) as brain:
             with _progress_bar() as progress:
                 report = await brain.load(source, progress=progress)
     _print_report(report, "Loaded", room, as_json)

@@ -80,7 +80,7 @@ async def change(name: str, value: tuple[str, ...], room: str, yes: bool) -> Non
     """Change one of a room's settings."""
     changes = {name: " ".join(value)}
     async with opened() as directory:
-        brain = await brain_in(directory, room, name.lower() in ("retention", "style"))
+        brain = await brain_in(directory, room, name.lower() in ("retention", "style"), create=True)
         if expiring := await brain.expiring(changes):
             confirm(f"That erases {expiring} from {room}, for good. Go on?", yes)
         click.echo("\n".join(await brain.set(changes)))

@@ -24,7 +24,7 @@ from burble.markov.arrays import Array
 from burble.storage.database import Connection, Database, among, byte_length
 from burble.storage.imports import from_the_platform, vouched
 from burble.storage.schema import imports, messages, rooms
-from burble.text.phrases import fold
+from burble.text.phrases import longest_word
 from burble.types.record import Record
 from burble.types.room import Room, platform_of
 
@@ -76,7 +76,7 @@ def older_than(time: int) -> Condition:
 def may_contain(phrase: str, sqlite: bool) -> Condition:
     """A quick test in SQL that every message with the phrase passes."""
     is_not_ascii = byte_length(_m.text, sqlite) > func.length(_m.text)
-    word = max(fold(phrase).split(), key=len)[:_LONGEST_PATTERN]
+    word = longest_word(phrase)[:_LONGEST_PATTERN]
     return or_(is_not_ascii, _m.text.icontains(word, autoescape=True))
 
 

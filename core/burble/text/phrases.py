@@ -20,6 +20,7 @@ _ACCENTS = regex.compile(
 _STROKED = str.maketrans("øłđıħ’", "oldih'")
 _PIECES = regex.compile(rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+|.\p{{M}}*", regex.V1).findall
 _GAPS = regex.compile(r"[^\p{L}\p{N}\p{M}]+")
+_ANY_ENDING = regex.compile(r"(?<=^[^*]*[\p{L}\p{N}\p{M}])\*$")  # as in macro*, but not in *sigh*
 _EDGE = "\n"  # stands around each piece, and so never within one
 
 
@@ -49,16 +50,25 @@ class Phrases:
         spellings = (" ".join(text.split()), _GAPS.sub(" ", text))
         return any(whole.find_matches_as_indexes(_in_pieces(s)) for s in spellings)
 
-    def other_than(self, phrase: str) -> list[str]:
-        folded = fold(phrase)
-        return [other for other in self.phrases if fold(other) != folded]
+    def other_than(self, phrases: Iterable[str]) -> list[str]:
+        folded = set(map(fold, phrases))
+        return [other for other in self.phrases if fold(other) not in folded]
 
     @cached_property
     def _automata(self) -> tuple[AhoCorasick, AhoCorasick]:
         """One for each phrase's longest word, which is quick to rule out, and one for it whole."""
-        folded = [words for phrase in self.phrases if (words := fold(phrase).split())]
-        clues = [max(words, key=len) for words in folded]
-        return _automaton(clues), _automaton([_in_pieces(" ".join(words)) for words in folded])
+        usable = [phrase for phrase in self.phrases if fold(phrase).strip()]
+        return _automaton([*map(longest_word, usable)]), _automaton([*map(_pattern, usable)])
+
+
+def longest_word(phrase: str) -> str:
+    """Folded. Every text that has the phrase has this in it."""
+    return max(_ANY_ENDING.sub("", fold(phrase).strip()).split(), key=len)
+
+
+def _pattern(phrase: str) -> str:
+    stem, is_open = _ANY_ENDING.subn("", " ".join(fold(phrase).split()))
+    return _in_pieces(stem).removesuffix(_EDGE) if is_open else _in_pieces(stem)
 
 
 def _in_pieces(text: str) -> str:

@@ -69,51 +69,75 @@ _AnyCase = BeforeValidator(_lower)
 
 
 class RoomSettings(BaseModel):
-    """Each field's description lists the values that it takes."""
+    """A field's title says what it means, and its description which values it takes."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     listen: Annotated[bool, _AnyCase] = Field(
-        False, description="on or off", examples=["on", "off"]
+        False,
+        title="whether I learn from what is said here",
+        description="on or off",
+        examples=["on", "off"],
     )
     style: Annotated[str, _AnyCase] = Field(
-        DEFAULT_STYLE, max_length=32, description="a style's name"
+        DEFAULT_STYLE, max_length=32, title="how I make my replies", description="a style's name"
     )
     unit: Annotated[Literal["word", "character"], _AnyCase] = Field(
-        "word", description="word or character", examples=["word", "character"]
+        "word",
+        title="what I string together",
+        description="word or character",
+        examples=["word", "character"],
     )
     order: int = Field(
         2,
         ge=1,
+        title="how much context I follow; more is more fluent, and less new",
         description="1 to 5 for words, 1 to 12 for characters",
         examples=["1", "2", "3", "6"],
     )
     case: Annotated[Literal["exact", "blend", "lower"], _AnyCase] = Field(
-        "blend", description="exact, blend or lower", examples=["exact", "blend", "lower"]
+        "blend",
+        title="whether capitals tell words apart, and appear in replies",
+        description="exact, blend or lower",
+        examples=["exact", "blend", "lower"],
     )
     weighting: Annotated[Literal["frequency", "equal"], _AnyCase] = Field(
-        "frequency", description="frequency or equal", examples=["frequency", "equal"]
+        "frequency",
+        title="whether common continuations are likelier than rare ones",
+        description="frequency or equal",
+        examples=["frequency", "equal"],
     )
     chance: Annotated[float, BeforeValidator(_percentage)] = Field(
         0,
         ge=0,
         le=100,
+        title="how often I answer without being addressed",
         description="a percentage from 0 to 100, such as 5 or 5%",
         examples=["0%", "1%", "5%"],
     )
     cooldown: Annotated[int, BeforeValidator(_duration)] = Field(
-        30, description="a time such as 30s or 5m", examples=["30s", "5m"]
+        30,
+        title="the least pause between answers that nobody asked for",
+        description="a time such as 30s or 5m",
+        examples=["30s", "5m"],
     )
     quiet: Annotated[QuietHours | None, BeforeValidator(_quiet_hours)] = Field(
         None,
+        title="when I speak only if addressed",
         description="hours such as 22:00-07:00 Europe/Paris, or off",
         examples=["off", "22:00-07:00 UTC"],
     )
     consent: Annotated[Literal["opt-out", "opt-in"], _AnyCase] = Field(
-        "opt-out", description="opt-out or opt-in", examples=["opt-out", "opt-in"]
+        "opt-out",
+        title="whether people must agree before I learn from them",
+        description="opt-out or opt-in",
+        examples=["opt-out", "opt-in"],
     )
     retention: Annotated[Annotated[int, Field(gt=0)] | None, BeforeValidator(_retention)] = Field(
-        None, description="an age such as 90d, or forever", examples=["forever", "90d"]
+        None,
+        title="how long I keep messages",
+        description="an age such as 90d, or forever",
+        examples=["forever", "90d"],
     )
 
     def changed(self, changes: Mapping[str, object]) -> Self:
