@@ -16,7 +16,7 @@ async def ring(ctx: Context, text: str) -> Reply:
 async def remind(ctx: Context, delay: timedelta, text: str) -> str:
     """Remind you of something later."""
     await ctx.jobs(ctx.user).after(delay, ring, text)
-    return "I will remind you."
+    return f"I will remind you in {delay}."
 
 
 @plugin.command(private=True)

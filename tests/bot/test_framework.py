@@ -7,7 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from burble import Button, Join, Message, Plugin, Reaction, Reply, Request, Role, Room, User
+from burble import (
+    Button,
+    CannotSpeakError,
+    File,
+    Invocation,
+    Join,
+    Message,
+    Plugin,
+    Reaction,
+    Reply,
+    Request,
+    Role,
+    Room,
+    User,
+    UserError,
+)
 from burble.runtime.running import started
 from burble.testing.chat import chatting
 from burble.testing.harness import eventually
@@ -204,3 +219,52 @@ async def test_a_changed_file_is_loaded_anew(tmp_path, monkeypatch):
         write(hello + "'two'")
         await eventually(lambda: "hi" in chat.bot.commands)
         assert await answers("two")
+
+
+@plugin.command(cooldown=60)
+async def hold(ctx, file: File) -> str:
+    """Keep a file open during a dialog."""
+    if await ctx.ask("sure?") != "yes":
+        raise UserError("no")
+    return "held"
+
+
+@plugin.button
+async def close(ctx):
+    await ctx.edit(ctx.pressed, "closed")
+
+
+@plugin.command()
+async def prize(ctx, name: str) -> Reply:
+    """Offer something once."""
+    return Reply(name, buttons=[Button("Claim", close)])
+
+
+async def test_dialogs_keep_no_upload_waiting_and_a_refusal_no_cooldown(bot):
+    for person in ("alice", "bob", "carol"):
+        assert await bot.say("/hold", by=person, file=("a.txt", b"x")) == "sure?"
+    await bot.say("/forget me")  # which ends the dialog, and so refuses
+    assert await bot.say("/hold", file=("a.txt", b"x")) == "sure?"
+    for person in ("alice", "bob", "carol"):
+        assert await bot.say("yes", by=person) == "held"
+
+
+@pytest.mark.parametrize("ending", ["/1", "/forget me"])
+async def test_buttons_end(bot, ending):
+    await bot.say("/prize cake")
+    await bot.say(ending)
+    assert "Nothing is waiting" in await bot.submit(
+        Invocation(bot.place(), "test:bob", "1", None, {})
+    )
+
+
+async def test_a_job_that_cannot_be_delivered_is_kept(bot, monkeypatch):
+    async def refuse(_):
+        raise CannotSpeakError("muted")
+
+    await bot.say("/remind 1m tea")
+    with monkeypatch.context() as muted:
+        muted.setattr(bot, "responder", lambda _: refuse)
+        await bot.advance(minutes=2)
+    await bot.advance(hours=2)
+    assert bot.notices["lounge"] == ["⏰ tea"]

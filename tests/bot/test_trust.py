@@ -56,7 +56,7 @@ async def test_a_blocked_phrase_is_neither_learned_nor_spliced(chat):
         "small red bus",
     }
     assert await chat.say("/block list") == "Blocked:\n• Big Red Cár"
-    assert await chat.say("/block remove big red car") == "Unblocked."
+    assert await chat.say("/block remove big red car") == "Unblocked 1 phrase."
 
 
 async def test_an_ignored_person_keeps_only_their_privacy_rights(chat):

@@ -103,7 +103,7 @@ class DiscordAdapter(Adapter):
                 channel = max(posts, key=lambda post: post.last_message_id or 0, default=None)
             if channel is None:
                 raise CannotSpeakError("the forum has no open post")
-            return await sending.to_channel(channel, reply)
+            return await sending.to_channel(channel, reply, only_edit=True)
 
         return respond
 

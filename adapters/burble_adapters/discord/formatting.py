@@ -9,7 +9,7 @@ from burble import Button, Card, File, Markdown
 BUTTON_PREFIX = "burble "
 # An address stays as it is, since Discord would take a backslash as part of it.
 _MARKUP = re.compile(
-    r"(https?://[\w./?=&%#:+-]+)|([\\*_~|`\[\]<>#@]|^[ \t]*-|(?<=^\d)\.)", re.MULTILINE
+    r"(https?://[\w./?=&%#:+-]+)|([\\*_~|`\[\]<>#@]|^[ \t]*-|^[ \t]*\d+\.(?= ))", re.MULTILINE
 )
 _TITLE, _DESCRIPTION, _FIELD_VALUE, _FIELDS, _WHOLE_EMBED = 256, 4096, 1024, 25, 6000  # at most
 

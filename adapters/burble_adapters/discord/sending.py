@@ -24,9 +24,12 @@ T = TypeVar("T")
 
 
 async def to_channel(
-    channel: Any, reply: Reply, asked_in: discord.Message | None = None
+    channel: Any, reply: Reply, asked_in: discord.Message | None = None, only_edit: bool = False
 ) -> str | None:
-    """`channel` is anything that can be sent to, a person included."""
+    """`channel` is anything that can be sent to, a person included.
+
+    With `only_edit`, a message that is not there is not posted anew: it may have been private.
+    """
     if reply.private and asked_in and asked_in.guild:
         channel, asked_in = asked_in.author, None
     guild = (
@@ -45,7 +48,7 @@ async def to_channel(
     edit = None
     if reply.replaces and reply.replaces.isdecimal() and hasattr(channel, "get_partial_message"):
         edit = channel.get_partial_message(int(reply.replaces)).edit
-    return await _deliver(reply, limit, allowed, send, edit)
+    return await _deliver(reply, limit, allowed, send, edit, only_edit) or None
 
 
 class Followup:
@@ -103,6 +106,7 @@ async def _deliver(
     allowed: discord.Permissions,
     send: Callable[..., Awaitable[Any]],
     edit: Callable[..., Awaitable[Any]] | None,
+    only_edit: bool = False,
 ) -> str:
     if reply.file and reply.file.stream.seek(0, SEEK_END) > size_limit:
         raise TooLargeError(f"Discord takes files of up to {size_limit >> 20} MB here.")
@@ -134,9 +138,12 @@ async def _deliver(
             except discord.NotFound as error:  # somebody deleted it
                 if error.code in _EXPIRED_TOKEN_CODES:
                     raise
+                if only_edit:
+                    return None
         return await send(first, **extras, **({"files": files()} if attached else {}))
 
-    message = await _patiently(put_first)
+    if (message := await _patiently(put_first)) is None:
+        return ""
     for piece in rest:
         await _patiently(partial(send, piece))
     return str(message.id)

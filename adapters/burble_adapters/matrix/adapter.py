@@ -109,6 +109,10 @@ class MatrixAdapter(Adapter):
     def whisperer(self, user: str) -> Respond:
         return partial(self._parts()[2].whisper, user.removeprefix("matrix:"))
 
+    async def private_room(self, room: str, user: str) -> str:
+        chat = await self._parts()[2].private_room(self._room(room), user.removeprefix("matrix:"))
+        return chat.place.room
+
     async def name_of(self, room: str, user: str | None) -> str | None:
         if user is None:
             return self._room(room).name

@@ -51,6 +51,9 @@ class Sender:
         except MatrixError as error:
             raise CannotSpeakError(f"there is no direct chat with them: {error}") from error
 
+    async def private_room(self, room: Room, user: str) -> Room:
+        return room if await self._is_private(room, user) else await self._direct_chat(user)
+
     async def react(self, room: Room, event_id: str, emoji: str) -> bool:
         """Not encrypted, as in every client, since the homeserver counts reactions."""
         content = {"m.relates_to": {"rel_type": "m.annotation", "event_id": event_id, "key": emoji}}

@@ -16,7 +16,7 @@ from burble.storage import messages
 from burble.text.printing import printable
 from burble.types.events import Invocation
 from burble.types.file import Attachment, File
-from burble.types.room import Room
+from burble.types.room import Room, platform_of
 
 _FULL_ID = re.compile(r"[a-z]+:\S+").fullmatch
 _MOST_ITEMS = 100  # of a list
@@ -66,8 +66,10 @@ class Arguments:
     async def _user(self, word: str, is_only_one: bool) -> str:
         room, mentioned = self.brain.room, self.invocation.mentioned
         adapter = self.platforms.adapter(room.name)
-        if typed_out := adapter.user_id(word) or (word if _FULL_ID(word) else None):
+        if typed_out := adapter.user_id(word):
             return typed_out
+        if _FULL_ID(word) and (adapter.is_local or platform_of(word) in self.platforms.adapters):
+            return word
         if len(mentioned) == 1 and is_only_one:  # a mention shows only a display name
             return mentioned[0]
         found = await adapter.users_called(room.name, word.removeprefix("@"))

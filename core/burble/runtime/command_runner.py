@@ -4,8 +4,8 @@ import asyncio
 import logging
 import math
 from collections import Counter
-from collections.abc import Awaitable
-from contextlib import AsyncExitStack
+from collections.abc import Awaitable, Iterator
+from contextlib import AsyncExitStack, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from secrets import token_hex
 from typing import Any, NamedTuple
@@ -92,7 +92,9 @@ class CommandRunner:
             outage = isinstance(error, StorageError)
             trouble = "my database is unavailable" if outage else "that went wrong"
             text = f"Sorry, {trouble}. The log has the details."
-        await self.outbox.deliver(invocation.place.room, turn.respond, Reply(text))
+        await self.outbox.deliver(
+            invocation.place.room, turn.respond, Reply(text, private=turn.is_private)
+        )
 
     async def _dispatch(self, invocation: Invocation, brain: Brain, turn: Turn) -> None:
         first, _, rest = invocation.line.strip().partition(" ")
@@ -108,10 +110,10 @@ class CommandRunner:
         if (context := await self._authorised(command, invocation, brain, turn)) is None:
             return None
         async with AsyncExitStack() as held:
-            await self._queue_up(command, invocation.user, held)
+            await self._queue_up(command, invocation.user, turn)
             gathering = Arguments(invocation, brain, self.directory, self.platforms, held)
             arguments = await gathering.of(command, typed)
-            self._cool_down(command, invocation)
+            held.enter_context(self._cooling_down(command, invocation))
             return await self._finish(command, context, command.run(context, **arguments))
 
     async def _press(self, invocation: Invocation, brain: Brain, turn: Turn, index: int) -> None:
@@ -128,19 +130,29 @@ class CommandRunner:
                 return None  # probably a number that means something else
             raise _NotForThem("Nothing is waiting for your answer.")
         command = replace(
-            plugins[choice.plugin].plugin.buttons[choice.action], plugin=choice.plugin
+            plugins[choice.plugin].plugin.buttons[choice.action],
+            plugin=choice.plugin,
+            private=choice.is_private,
         )
         pressed = replace(invocation, reply_to=choice.message_id)
         if context := await self._authorised(command, pressed, brain, turn):
+            if choice.is_private:
+                context._private_ids.add(choice.message_id)
             await self._finish(command, context, command.run(context, *choice.arguments))
 
-    def _cool_down(self, command: Command, invocation: Invocation) -> None:
-        if not command.cooldown:
-            return
+    @contextmanager
+    def _cooling_down(self, command: Command, invocation: Invocation) -> Iterator[None]:
+        """A use that is refused does not count."""
         use, now = (invocation.place.room, invocation.user, command.name), self.directory.clock()
-        if (wait := self._last_used.get(use, -math.inf) + command.cooldown - now) > 0:
-            raise UserError(f"You can use that again in {counted(math.ceil(wait), 'second')}.")
-        self._last_used[use] = now
+        if command.cooldown:
+            if (wait := self._last_used.get(use, -math.inf) + command.cooldown - now) > 0:
+                raise UserError(f"You can use that again in {counted(math.ceil(wait), 'second')}.")
+            self._last_used[use] = now
+        try:
+            yield
+        except UserError:
+            self._last_used.pop(use, None)
+            raise
 
     async def _has_role(self, role: Role, invocation: Invocation) -> bool:
         if role is Role.MODERATOR:
@@ -163,20 +175,25 @@ class CommandRunner:
         # Nobody loses their rights over their own data.
         elif not (command.private or await self.limits.claim(room, user)):
             return None
-        host = self.registry.plugins[command.plugin].host
+        host, turn.is_private = self.registry.plugins[command.plugin].host, command.private
         return Context(host, brain, user, turn, invocation, command.private)
 
-    async def _queue_up(self, command: Command, user: str, held: AsyncExitStack) -> None:
+    async def _queue_up(self, command: Command, user: str, turn: Turn) -> None:
         """Uploads and searches through all rooms are costly, so each person's run one by one."""
         if not (command.takes_file or _is_personal_job(command)):
             return
         if self._jobs[user] >= _MOST_JOBS:
             raise UserError("I am still busy with your other requests. Ask again after those.")
         self._jobs[user] += 1
+        held = ExitStack()  # until the command ends, or waits for an answer
+        turn.done.add_done_callback(lambda _: held.close())
         held.callback(self._end_job, user)
-        await held.enter_async_context(self._busy.setdefault(user, asyncio.Lock()))
+        own = self._busy.setdefault(user, asyncio.Lock())
+        await own.acquire()
+        held.callback(own.release)
         if command.takes_file:
-            await held.enter_async_context(self._uploads)
+            await self._uploads.acquire()
+            held.callback(self._uploads.release)
 
     def _end_job(self, user: str) -> None:
         self._jobs -= Counter([user])

@@ -32,7 +32,7 @@ class Dispatcher:
 
     def submit(self, event: Event, respond: Respond | None = None) -> asyncio.Future[bool]:
         room = event.place.room
-        turn = Turn(respond or self._responder(room))
+        turn = Turn(respond or self._responder(room), isinstance(event, Message | Invocation))
         if not self.accepting or self._sheds(event):
             turn.end(False)
             return turn.done

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache
 
 from burble.errors import UserError
+from burble.storage import plugin_data
 from burble.storage.database import Database
 from burble.storage.plugin_data import Store
 from burble.types.events import Clock
@@ -23,43 +24,61 @@ class Choice(NamedTuple):
     plugin: str
     action: str
     arguments: Sequence[Any]
+    is_private: bool
+
+
+class _Menu(NamedTuple):
+    user: str  # who caused it, and with whom it is forgotten
+    time: float
+    is_private: bool
+    buttons: dict[str, Any]  # with plugin and action as keys, which no forgotten phrase matches
 
 
 class Menus:
     def __init__(self, database: Database, clock: Clock) -> None:
         self._database, self._clock = database, clock
         # Those of a Confirm, whose action lives only in memory anyway. By room and user.
-        self._passing = LRUCache[tuple[int, str], dict[str, Any]](_MOST_QUESTIONS)
+        self._passing = LRUCache[tuple[int, str], dict[str, _Menu]](_MOST_QUESTIONS)
         self._writing = asyncio.Lock()
 
     async def offer(
         self, room: Room, message_id: str, reply: Reply, plugin: str, user: str
     ) -> None:
-        """A private reply's buttons are for the person who got it."""
-        buttons = [{button.action: button.arguments} for button in reply.buttons]
-        menu = {message_id: [self._clock(), {plugin: buttons}]}  # names as keys: no phrase matches
+        buttons = {plugin: [{button.action: button.arguments} for button in reply.buttons]}
+        menu = _Menu(user, self._clock(), reply.private, buttons)
         if reply.confirmation:
-            self._passing[room.id, user] = menu
+            self._passing[room.id, user] = {message_id: menu}
             return
-        store = Store(self._database, _OWNER, room.id, user if reply.private else "")
         async with self._writing:
-            await store.set(message_id, menu[message_id])
-            times = {id_: time for id_, (time, _) in (await store.items()).items()}
-            for oldest in sorted(times, key=times.__getitem__)[:-MOST_MENUS]:
-                await store.delete(oldest)
+            menus = await self._stored(room)
+            await self._store(room, menus.pop(message_id, menu)).set(message_id, menu[1:])
+            for oldest in sorted(menus, key=lambda id_: menus[id_].time)[: 1 - MOST_MENUS]:
+                await self._store(room, menus[oldest]).delete(oldest)
+
+    async def withdraw(self, room: Room, message_id: str) -> None:
+        if menu := (await self._stored(room)).get(message_id):
+            await self._store(room, menu).delete(message_id)
 
     async def choice(
         self, room: Room, user: str, message_id: str | None, index: int
     ) -> Choice | None:
-        """In one message, or by default in the latest that has buttons."""
-        menus = dict(self._passing.get((room.id, user), {}))
-        for owner in ("", user):
-            menus |= await Store(self._database, _OWNER, room.id, owner).items()
-        message_id = message_id or max(reversed(menus), key=lambda id_: menus[id_][0], default="")
+        """In one message, or by default in the latest whose buttons the person has seen."""
+        stored = await self._stored(room) | self._passing.get((room.id, user), {})
+        menus = {
+            id_: menu for id_, menu in stored.items() if not menu.is_private or menu.user == user
+        }
+        message_id = message_id or max(menus, key=lambda id_: menus[id_].time, default="")
         if message_id not in menus:
             return None
-        [(plugin, buttons)] = menus[message_id][1].items()
+        [(plugin, buttons)] = menus[message_id].buttons.items()
         if index >= len(buttons):
             raise UserError(f"Choose from 1 to {len(buttons)}.")
         [(action, arguments)] = buttons[index].items()
-        return Choice(message_id, plugin, action, arguments)
+        return Choice(message_id, plugin, action, arguments, menus[message_id].is_private)
+
+    async def _stored(self, room: Room) -> dict[str, _Menu]:
+        rows = await plugin_data.of_room(self._database, _OWNER, room.id)
+        return {message_id: _Menu(user, *value) for user, message_id, value in rows}
+
+    def _store(self, room: Room, menu: _Menu) -> Store:
+        return Store(self._database, _OWNER, room.id, menu.user)

@@ -28,7 +28,8 @@ class Outbox:
     def __init__(self, directory: Directory, platforms: Platforms, counts: Counter[str]) -> None:
         self._directory, self._platforms, self._counts = directory, platforms, counts
         self.menus = Menus(directory.database, directory.clock)
-        self._mute_rooms: set[str] = set()
+        self.withdraw_buttons = self.menus.withdraw
+        self.mute_rooms: set[str] = set()
         self._announcing = WeakValueDictionary[str, asyncio.Lock]()
 
     async def send(
@@ -36,9 +37,9 @@ class Outbox:
     ) -> str | None:
         """Deliver a reply, and record it if the model made it."""
         reply_id = await self.deliver(room.name, respond, self._fitted(room, reply))
-        if reply.buttons:
+        if reply.buttons and room.name not in self.mute_rooms:
             await self.menus.offer(room, reply_id or new_id(), reply, plugin, user)
-        if reply.sources and not reply.private and room.name not in self._mute_rooms:
+        if reply.sources and not reply.private and room.name not in self.mute_rooms:
             self._counts["replies"] += 1
             talk, now = self._directory.conversations.of(room), int(self._directory.clock())
             turn = Record(str(reply.text), reply_id or new_id(), time=now, previous=talk.last_id())
@@ -54,7 +55,7 @@ class Outbox:
         except CannotSpeakError as error:
             self._report_mute(room, error)
             return None
-        self._mute_rooms.discard(room)
+        self.mute_rooms.discard(room)
         return reply_id
 
     async def notify(self, room: str, text: str) -> None:
@@ -99,6 +100,6 @@ class Outbox:
         return replace(reply, text=text)
 
     def _report_mute(self, room: str, cause: object) -> None:
-        if room not in self._mute_rooms:
+        if room not in self.mute_rooms:
             log.warning("Cannot speak in %s: %s", room, cause)
-        self._mute_rooms.add(room)
+        self.mute_rooms.add(room)

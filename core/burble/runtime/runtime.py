@@ -46,7 +46,9 @@ class Runtime:
         self.registry = Registry(self.config, directory.speech.styles, self.counts)
         self.backfill = Backfill(directory, self.platforms, self.outbox, self.registry.learns)
         self.dialogs, self.hooks = Dialogs(directory.clock), Hooks(directory, self.registry)
-        self.scheduler = Scheduler(directory, self.registry, self.platforms, self.background)
+        self.scheduler = Scheduler(
+            directory, self.registry, self.platforms, self.outbox, self.background
+        )
         self.needs = self.registry.needs
         self.commands, self.online = self.registry.commands, self.platforms.online
 
@@ -68,7 +70,7 @@ class Runtime:
             plugin_candidates(self.config) + given,
             lambda name, settings: Host(name, settings, *hosts_parts, self.dialogs, self.hooks),
         )
-        directory.erasure_listeners.append(self.registry.tell_erased)
+        directory.erasure_listeners += [self.dialogs.on_erasure, self.registry.tell_erased]
 
     def connected(self, adapter: Adapter) -> None:
         if adapter.name not in self.online:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from burble.brain.directory import Directory
 from burble.runtime.dispatcher import Background
+from burble.runtime.outbox import Outbox
 from burble.runtime.registry import Registry
 from burble.sdk.adapter import Platforms
 from burble.sdk.context import Context
@@ -23,6 +24,7 @@ class Scheduler:
     directory: Directory
     registry: Registry
     platforms: Platforms
+    outbox: Outbox
     background: Background
 
     async def start_due(self) -> list[asyncio.Future[bool]]:
@@ -66,7 +68,7 @@ class Scheduler:
                 context, plugin.jobs[job.job](context, job.value)
             ):
                 await context.say(answer)
-            if not job.cron:
+            if not job.cron and not (answer and room.name in self.outbox.mute_rooms):
                 async with self.directory.database.write() as connection:
                     await jobs.move(connection, job, None)
         finally:

@@ -127,6 +127,10 @@ class Adapter(ABC):
         """A way to speak to one person alone."""
         raise CannotSpeakError("this platform has no private messages")
 
+    async def private_room(self, room: str, user: str) -> str:
+        """Where a private reply goes to someone who has asked in a room."""
+        return room
+
     async def name_of(self, room: str, user: str | None) -> str | None:
         """What a person is called in a room, or without one the room itself."""
         return None

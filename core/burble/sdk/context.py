@@ -110,6 +110,10 @@ class Context(Generic[S]):
     _progress_id: str | None = None
     _progress_at: float = -math.inf
 
+    def __post_init__(self) -> None:
+        self._first_turn = self._turn
+        self._private_ids: set[str | None] = set()  # of the messages that only the person sees
+
     @property
     def settings(self) -> S:
         return self.host.settings
@@ -145,16 +149,22 @@ class Context(Generic[S]):
         return await self._send(self._turn.respond, permitted)
 
     async def edit(self, message_id: str, reply: str | Reply) -> str | None:
-        """Replace one of the bot's messages in this room, or post anew where that cannot be."""
-        respond = self.host._platforms.responder(self.brain.room.name)
-        return await self._send(respond, replace(Reply.of(reply), replaces=message_id))
+        """Replace one of the bot's messages in this room. Returns None if it is gone."""
+        reply = Reply.of(reply)
+        reply = replace(
+            reply, replaces=message_id, private=reply.private or message_id in self._private_ids
+        )
+        in_public = self.host._platforms.responder(self.brain.room.name)
+        if not reply.buttons:
+            await self.host._outbox.withdraw_buttons(self.brain.room, message_id)
+        return await self._send(self._turn.respond if reply.private else in_public, reply)
 
     async def whisper(self, user: str, reply: str | Reply) -> bool:
         """Write to one person alone. Returns whether that worked."""
+        if (reply := without_controls(Reply.of(reply))).buttons:
+            raise TypeError("A whisper belongs to no room, and so can have no buttons.")
         try:
-            await self.host._platforms.adapter(user).whisperer(user)(
-                without_controls(Reply.of(reply))
-            )
+            await self.host._platforms.adapter(user).whisperer(user)(reply)
         except (CannotSpeakError, UserError):
             return False
         return True
@@ -164,7 +174,11 @@ class Context(Generic[S]):
         if not self.user:
             raise TypeError("There is nobody to ask here.")
         dialogs, limit = self.host._dialogs, self._time_limit
-        with dialogs.expecting(self.brain.room.name, self.user, timeout, self._private) as dialog:
+        room = self.brain.room.name
+        if self._private or Reply.of(question).private:  # and so is all that follows
+            self._private = self._first_turn.is_private = True
+            room = await self._adapter.private_room(room, self.user)
+        with dialogs.expecting(room, self.user, timeout, self._private) as dialog:
             await self.say(question)
             self._turn.end()
             if is_limited := limit is not None and limit.when() is not None:
@@ -175,7 +189,7 @@ class Context(Generic[S]):
         if heard is None:
             return None
         if self._private:  # so that what follows stays as private as the question was
-            heard.turn.respond = self._turn.respond
+            heard.turn.respond, heard.turn.knows_asker = self._turn.respond, self._turn.knows_asker
         self._turn = heard.turn
         return heard.text
 
@@ -219,6 +233,7 @@ class Context(Generic[S]):
 
     async def retract(self, reply_id: str) -> bool:
         """Remove one of the bot's messages from the room. Returns whether that worked."""
+        await self.host._outbox.withdraw_buttons(self.brain.room, reply_id)
         return await self._adapter.retract(self.brain.room.name, reply_id)
 
     def spell(self, user: str) -> str:
@@ -257,9 +272,15 @@ class Context(Generic[S]):
         return await self.brain.trace(named or answered)
 
     async def _send(self, respond: Respond, reply: Reply) -> str | None:
-        return await self.host._outbox.send(
-            self.brain.room, respond, reply, self.host.name, self.user
-        )
+        host, user = self.host, self.user
+        if reply.private and not self._turn.knows_asker:
+            if not user:
+                raise TypeError("There is nobody here to answer privately.")
+            respond = self._adapter.whisperer(user)
+        sent = await host._outbox.send(self.brain.room, respond, reply, host.name, user)
+        if reply.private:
+            self._private_ids.add(sent)
+        return sent
 
     @property
     def _adapter(self) -> Adapter:

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from burble.types.events import Clock, Message
+from burble.types.events import Clock, Erased, Message
 from burble.types.reply import Respond
 
 LONGEST_WAIT = 3600  # seconds
@@ -16,9 +16,11 @@ HOLDS_ROOM = 2  # seconds after which a command or a dialog carries on beside th
 class Turn:
     """One event's time at the head of its room's queue."""
 
-    def __init__(self, respond: Respond) -> None:
+    def __init__(self, respond: Respond, knows_asker: bool = False) -> None:
         loop = asyncio.get_running_loop()
         self.respond = respond
+        self.knows_asker = knows_asker  # whether `respond` can keep a reply private
+        self.is_private = False  # whether even a refusal must be
         self.released: asyncio.Future[None] = loop.create_future()
         self.done: asyncio.Future[bool] = loop.create_future()  # what the adapter is handed
 
@@ -103,6 +105,11 @@ class Dialogs:
         turn.release_after(HOLDS_ROOM)
         await asyncio.wait([waiting.asker, turn.done], return_when=asyncio.FIRST_COMPLETED)
         return True
+
+    async def on_erasure(self, erased: Erased) -> None:
+        """Their earlier answers would otherwise be stored afterwards."""
+        for dialog in self._waiting.get(erased.user or "", {}).values():
+            dialog.end()
 
     def expire(self) -> list[asyncio.Task[Any]]:
         """By the bot's clock, which a test can move. Returns the tasks that then go on."""

@@ -89,6 +89,8 @@ def next_time(cron: str, now: float) -> int:
             raise CronSimError
         return int(next(CronSim(line, datetime.fromtimestamp(now, ZoneInfo(zone)))).timestamp())
     except (CronSimError, StopIteration):
-        raise UserError("Give a cron line of five fields, such as 0 9 * * MON.") from None
+        raise UserError(
+            "Give a cron line of five fields that comes round, as 0 9 * * MON does."
+        ) from None
     except (KeyError, ValueError, OSError):
         raise UserError("Give a time zone such as Europe/Paris.") from None

@@ -57,6 +57,15 @@ class Store:
             return dict((await connection.execute(query.where(plugin_data.c.author != ""))).all())
 
 
+async def of_room(database: Database, plugin: str, room_id: int) -> list[tuple[str, str, Any]]:
+    """The person, the key and the value of all that a plugin keeps in a room."""
+    query = select(*plugin_data.c["author", "key", "value"]).filter_by(
+        plugin=plugin, room_id=room_id
+    )
+    async with database.read() as connection:
+        return [(row.author, row.key, row.value) for row in await connection.execute(query)]
+
+
 async def of_person(connection: Connection, author: str) -> list[dict[str, Any]]:
     query = select(plugin_data.c.plugin, plugin_data.c.key, plugin_data.c.value)
     rows = await connection.execute(query.filter_by(author=full_name(author)))
