@@ -1,10 +1,9 @@
 """Erasing messages. Whatever erases other people's shows the count and asks first."""
 
-from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Annotated
 
-from burble import Confirm, Context, Erasure, Markdown, Plugin, Role, User, counted
+from burble import Confirm, Context, Erasure, Markdown, Plugin, Record, Role, User, counted
 
 plugin = Plugin(required=True)
 moderators = partial(plugin.command, role=Role.MODERATOR, quiet=True, slow=True)
@@ -58,20 +57,32 @@ async def by_reply(
     """Remove one of my replies, and erase the messages that it was made from."""
     origin = await ctx.trace(message)
 
-    async def retract(ctx: Context) -> str:
-        removed = await ctx.retract(origin.id)
-        return " The reply is removed." if removed else " I could not remove the reply itself."
+    erasures = [await ctx.brain.forget.messages([origin.id, *_ids(origin.sources)])]
+    for name, sources in origin.linked.items():
+        there = await ctx.host.room(name)
+        erasures.append(await there.brain.forget.messages(_ids(sources)))
+    rest = ", ".join([await ctx.room_name(name) for name in origin.hidden])
+    left = f" Its sources in {rest} stay, since you do not moderate there." if rest else ""
 
-    made_from = await ctx.brain.forget.messages([origin.id, *(str(s.id) for s in origin.sources)])
-    return _ask(made_from, "that the reply was made from", retract)
+    async def erase(ctx: Context) -> str:
+        erased = counted(sum([await erasure.run() for erasure in erasures]), "message")
+        if await ctx.retract(origin.id):
+            return f"Erased {erased}. The reply is removed.{left}"
+        return f"Erased {erased}. I could not remove the reply itself.{left}"
+
+    found = counted(sum(erasure.count for erasure in erasures), "message")
+    return Confirm(
+        f"Erase {found} that the reply was made from? This cannot be undone.{left}", erase
+    )
 
 
-def _ask(
-    erasure: Erasure, which: str, then: Callable[[Context], Awaitable[str]] | None = None
-) -> Confirm:
+def _ids(sources: list[Record]) -> list[str]:
+    return [str(source.id) for source in sources]
+
+
+def _ask(erasure: Erasure, which: str) -> Confirm:
     async def erase(ctx: Context) -> str:
         await erasure.run()
-        receipt = f"Erased {erasure}."
-        return receipt + await then(ctx) if then else receipt
+        return f"Erased {erasure}."
 
     return Confirm(f"Erase {erasure} {which}? This cannot be undone.", erase)

@@ -91,8 +91,12 @@ async def why(
         f"It came from {counted(len(origin.sources), 'message')} here:",
     ]
     lines += [await _quoted(ctx, source) for source in origin.sources[:_SOURCES_SHOWN]]
-    if origin.elsewhere:
-        lines.append(f"…and from {origin.elsewhere} in linked rooms, which only those can show.")
+    for room, sources in origin.linked.items():
+        lines.append(Markdown("…and from {} in **{}**:", len(sources), await ctx.room_name(room)))
+        lines += [await _quoted(ctx, source) for source in sources[:_SOURCES_SHOWN]]
+    for room, count in origin.hidden.items():
+        shown_there = "…and from {} in **{}**, which only its moderators can see."
+        lines.append(Markdown(shown_there, count, await ctx.room_name(room)))
     return Markdown.lines(lines)
 
 

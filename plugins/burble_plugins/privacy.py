@@ -24,7 +24,11 @@ async def show(ctx: Context) -> str:
     lines = [f"I hold {counted(held.total(), 'message')} of yours: text, time and your id."]
     for room, count in held.most_common(_ROOMS_LISTED):
         lines.append(
-            Markdown("- {:,} in {}", count, "this room" if room == ctx.brain.room.name else room)
+            Markdown(
+                "- {:,} in {}",
+                count,
+                "this room" if room == ctx.brain.room.name else await ctx.room_name(room),
+            )
         )
     if (more := len(held) - _ROOMS_LISTED) > 0:
         lines.append(f"…and in {counted(more, 'more room')}, which the export lists.")

@@ -3,7 +3,18 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from burble import Confirm, Context, Host, Markdown, Plugin, Role, RoomSettings, Suggest, UserError
+from burble import (
+    Confirm,
+    Context,
+    Host,
+    Markdown,
+    Message,
+    Plugin,
+    Role,
+    RoomSettings,
+    Suggest,
+    UserError,
+)
 
 plugin = Plugin(required=True)
 
@@ -109,6 +120,12 @@ async def explain(ctx: Context, command: Annotated[str, "A command to explain"] 
     return Markdown.lines(lines) or Markdown(
         "There is no such command. `{}help` lists them.", prefix
     )
+
+
+@plugin.responder
+async def offer_help(ctx: Context, message: Message) -> str | None:
+    is_asked = message.addressed and message.text.lower().strip(" ?!.") == "help"
+    return _overview(ctx) if is_asked and not ctx.brain.style.quotes else None
 
 
 def _state_of(ctx: Context, name: str) -> str:

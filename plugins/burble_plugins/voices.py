@@ -45,7 +45,7 @@ async def unlink(ctx: Context) -> str:
     for other in others:
         if not other.shares_server:
             await ctx.notify(
-                other.name, f"This room is no longer linked with {ctx.brain.room.name}."
+                other.name, f"This room is no longer linked with {await ctx.room_name()}."
             )
     return f"Unlinked from {counted(len(others), 'room')}. I speak from this one alone."
 
@@ -53,6 +53,7 @@ async def unlink(ctx: Context) -> str:
 async def _link_room(ctx: Context, code: str) -> str:
     here, there = ctx.brain.room, await ctx.brain.links.accept(code)
     for room, other in ((here, there), (there, here)):
+        name = await ctx.room_name(other.name)
         takes = (
             "I speak here from its messages too"
             if other.place.may_give_to(room.place)
@@ -65,7 +66,7 @@ async def _link_room(ctx: Context, code: str) -> str:
         )
         await ctx.notify(
             room.name,
-            f"This room is now linked with {other.name}. {takes}, and {gives}. "
+            f"This room is now linked with {name}. {takes}, and {gives}. "
             "A moderator can undo that with the unlink command.",
         )
     return "Linked."

@@ -139,7 +139,7 @@ async def test_linked_rooms_share_a_voice_but_not_their_records(chat):
         == await voice(chat, "garden")
         == {"lounge words", "garden words"}
     )
-    assert "1 in linked rooms" in await chat.say("/why")
+    assert "1 in garden" in await chat.say("/why")
     await chat.say("/save")
     assert b"garden" not in gzip.decompress(chat.replies[0].file.stream.getvalue())
     assert "unknown, used or expired" in await chat.say(f"/link {code}", room="third")

@@ -128,6 +128,16 @@ class DiscordAdapter(Adapter):
             if channel.permissions_for(member).manage_messages
         ]
 
+    async def moderates(self, room: str, user: str) -> bool:
+        channel = await self._channel(room)
+        with suppress(discord.NotFound):
+            if isinstance(channel, discord.abc.GuildChannel) and snowflake_of(user):
+                granted = channel.permissions_for(
+                    await channel.guild.fetch_member(snowflake_of(user))
+                )
+                return granted.manage_messages and granted >= access.needed_to_read(channel)
+        return False
+
     async def is_deleted(self, carrier: str) -> bool:
         try:
             await self.client.fetch_channel(thread_of(carrier))

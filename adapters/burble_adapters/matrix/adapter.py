@@ -86,6 +86,12 @@ class MatrixAdapter(Adapter):
             return bool(await self._parts()[0].server.put(*path, body={}))
         return False
 
+    async def moderates(self, room: str, user: str) -> bool:
+        rooms, there, user = self._parts()[0].rooms, self._room(room), user.removeprefix("matrix:")
+        return (await rooms.members(there)).get(user) == "join" and await rooms.moderates(
+            user, there
+        )
+
     async def react(self, room: str, message_id: str, emoji: str) -> bool:
         return await self._parts()[2].react(self._room(room), message_id, emoji)
 

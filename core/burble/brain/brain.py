@@ -13,7 +13,7 @@ from burble.brain.importing import Importer
 from burble.brain.learn import Learner
 from burble.brain.links import Links
 from burble.brain.model_cache import ModelCache
-from burble.brain.reply import Provenance, Speech
+from burble.brain.reply import Moderates, Provenance, Speech
 from burble.brain.stats import Stats, gather_stats
 from burble.brain.training import Progress, Train
 from burble.config import Quota
@@ -94,9 +94,11 @@ class Brain:
         said = await self._speech.mimic(self.room, user) if is_allowed else None
         return said and Reply(f"Imitation, not a quote: {said.text}", sources=said.sources)
 
-    async def trace(self, reply_id: str | None = None) -> Provenance:
+    async def trace(
+        self, reply_id: str | None = None, moderates: Moderates | None = None
+    ) -> Provenance:
         """The origin of a reply, by default the latest."""
-        return await self._speech.trace(self.room, reply_id)
+        return await self._speech.trace(self.room, reply_id, moderates)
 
     async def stats(self) -> Stats:
         layout = self.style.layout(self.settings)

@@ -39,6 +39,8 @@ class Importer:
             with suppress(StorageError):
                 await self._end(room, intake, imports.STOPPED)
             raise
+        if report.learned - learned_before >= _STEP:
+            await self._database.note_growth()
         if is_full := report.skipped[FULL] > refused_before:
             report.note(f"The room is full at {intake.quota(room)}; the rest was not read.")
         if await self._end(room, intake, imports.STOPPED if is_full else imports.DONE):

@@ -108,6 +108,10 @@ class Adapter(ABC):
         """The rooms on the same server that its members all read and this person moderates."""
         raise UserError("This room is not part of a server.")
 
+    async def moderates(self, room: str, user: str) -> bool:
+        """Asked about other rooms than the one in which a person has run a command."""
+        return self.is_local
+
     async def retract(self, room: str, reply_id: str) -> bool:
         """Remove one of the bot's own messages. Returns whether that worked."""
         return False

@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Generic
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ from burble.brain.brain import Brain
 from burble.brain.directory import Directory
 from burble.brain.reply import Provenance
 from burble.config import Config
-from burble.errors import CannotSpeakError, UserError
+from burble.errors import BurbleError, CannotSpeakError, UserError
 from burble.sdk.adapter import Adapter, Platforms
 from burble.sdk.commands import Commands
 from burble.sdk.dialogs import Dialogs, Turn
@@ -211,10 +211,12 @@ class Context(Generic[S]):
         name = await self._adapter.name_of(self.brain.room.name, user)
         return printable(name or user.removeprefix(f"{self._adapter.name}:"))
 
-    async def room_name(self) -> str:
-        room = self.brain.room.name
-        name = await self._adapter.name_of(room, None)
-        return printable(name or room.removeprefix(f"{self._adapter.name}:"))
+    async def room_name(self, room: str | None = None) -> str:
+        """Of this room or another. One that has no name, or is out of reach, goes by its id."""
+        room, name = room or self.brain.room.name, None
+        with suppress(BurbleError):
+            name = await self.host._platforms.adapter(room).name_of(room, None)
+        return printable(name or room)
 
     @property
     def raw_client(self) -> Any:
@@ -269,7 +271,12 @@ class Context(Generic[S]):
         """The origin of a reply: the one named by id or link, replied to, or else the latest."""
         named = message and unquote(message.partition("?")[0].rpartition("/")[2])
         answered = self.invocation.reply_to if self.invocation else None
-        return await self.brain.trace(named or answered)
+        return await self.brain.trace(named or answered, self._moderates)
+
+    async def _moderates(self, room: str) -> bool:
+        with suppress(BurbleError):  # as when another process serves that room
+            return await self.host._platforms.adapter(room).moderates(room, self.user)
+        return False
 
     async def _send(self, respond: Respond, reply: Reply) -> str | None:
         host, user = self.host, self.user

@@ -109,6 +109,12 @@ class Database:
             await connection.invalidate()
             await connection.close()
 
+    async def note_growth(self) -> None:
+        """Until it has sampled the new rows, PostgreSQL sorts all of them for each page."""
+        if not self.is_sqlite:
+            async with self.write(durable=False) as connection:
+                await connection.exec_driver_sql("ANALYZE (SKIP_LOCKED) messages")
+
     async def flush_log(self) -> None:
         """Empty SQLite's write-ahead log, where old versions of pages linger."""
         if not self.is_sqlite:

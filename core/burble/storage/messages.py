@@ -164,6 +164,12 @@ async def for_saving(connection: Connection, room_id: int, row_ids: list[int]) -
     return [found[row_id] for row_id in row_ids if row_id in found]
 
 
+async def rooms_of(connection: Connection, row_ids: Collection[int]) -> dict[int, int]:
+    """The room of each of these messages that is not erased, by row."""
+    query = select(_m.id, _m.room_id).where(with_row_ids(row_ids), LEARNED)
+    return dict((await connection.execute(query)).all())
+
+
 async def row_ids_of(connection: Connection, room_id: int, ids: Collection[str]) -> list[int]:
     query = select(_m.id).where(among(_m.key, ids), _m.room_id == room_id, LEARNED)
     return list(await connection.scalars(query))

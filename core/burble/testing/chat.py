@@ -36,7 +36,7 @@ class Chat(Adapter):
 
     def __init__(self) -> None:
         super().__init__(NoSettings())
-        self.moderators = {"alice"}
+        self.moderators = {"alice"}  # or, for one room, "bob in garden"
         self.private: set[str] = set()
         self.replies: list[Reply] = []  # to the latest thing said
         self.notices: defaultdict[str, list[str]] = defaultdict(list)  # posted unasked, by room
@@ -76,6 +76,12 @@ class Chat(Adapter):
 
     async def fetch(self, room: str, message_id: str) -> Message | None:
         return self._messages.get(message_id)
+
+    async def moderates(self, room: str, user: str) -> bool:
+        return await self._moderates(user.removeprefix("test:"), room.removeprefix("test:"))
+
+    async def name_of(self, room: str, user: str | None) -> str:
+        return (user or room).removeprefix("test:")
 
     async def users_called(self, room: str, name: str) -> set[str]:
         return {f"test:{person}" for person in self._people if person.lower() == name.lower()}
@@ -179,7 +185,7 @@ class Chat(Adapter):
         return id_
 
     async def _moderates(self, by: str, room: str) -> bool:
-        return by in self.moderators or room == f"@{by}"
+        return bool({by, f"{by} in {room}"} & self.moderators) or room == f"@{by}"
 
 
 @asynccontextmanager
