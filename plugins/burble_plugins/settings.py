@@ -116,7 +116,8 @@ async def explain(ctx: Context, command: Annotated[str, "A command to explain"] 
     for each in commands.under(command.removeprefix(prefix)):
         who = "" if each.role is Role.ANYONE else f" For {each.role.value}s."
         lines.append(Markdown("`{}` – {}", each.usage(prefix), each.description + who))
-        lines += [Markdown("- *{}*: {}", p.name, p.description) for p in each.parameters]
+        described = [p for p in each.parameters if p.description != p.name]
+        lines += [Markdown("- *{}*: {}", p.name, p.description) for p in described]
     return Markdown.lines(lines) or Markdown(
         "There is no such command. `{}help` lists them.", prefix
     )

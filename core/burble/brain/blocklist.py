@@ -43,4 +43,6 @@ def _lines(file: File) -> list[str]:
         lines = [line for _, line in source.lines()]
         if not all(isinstance(line, str) and "\ufffd" not in line for line in lines):
             raise FileError("it is not a text file with one phrase on each line")
+        if not any(one_line(str(line)) for line in lines):
+            raise FileError("it is empty")
     return [line for line in map(str, lines) if one_line(line)]
