@@ -139,10 +139,7 @@ class Sender:
             text = Markdown("[{}](https://matrix.to/#/{}): {}", name or pinged, pinged, text)
         if reply.confirmation:
             return Markdown("{} Answer `{}confirm` (1) or `{}cancel` (2).", text, prefix, prefix)
-        choices = [
-            Markdown("`{}{}` {}", prefix, n, b.label) for n, b in enumerate(reply.buttons, 1)
-        ]
-        return Markdown.lines([text, *choices]) if choices else text
+        return Markdown.lines([text, *reply.choices(prefix)]) if reply.buttons else text
 
     async def _send(self, room: Room, content: Json, only_for: str | None) -> str:
         link, kind = self._link, "m.room.message"

@@ -16,10 +16,11 @@ LONGEST_BLOCKED = 200
 
 def checked_phrases(given: str | Sequence[str] | File) -> list[str]:
     """Each once, whatever its case or accents."""
-    listed = (
-        _lines(given) if isinstance(given, File) else [given] if isinstance(given, str) else given
-    )
-    phrases = {fold(phrase): phrase for phrase in map(one_line, listed)}
+    if isinstance(given, File):
+        given = _lines(given)
+    elif isinstance(given, str):
+        given = [given]
+    phrases = {fold(phrase): phrase for phrase in map(one_line, given)}
     if len(phrases) > MOST_BLOCKED:
         raise too_many()
     if not phrases or not all(map(_fits, phrases.values())):
@@ -43,6 +44,6 @@ def _lines(file: File) -> list[str]:
         lines = [line for _, line in source.lines()]
         if not all(isinstance(line, str) and "\ufffd" not in line for line in lines):
             raise FileError("it is not a text file with one phrase on each line")
-        if not any(one_line(str(line)) for line in lines):
+        if not (filled := [line for line in map(str, lines) if one_line(line)]):
             raise FileError("it is empty")
-    return [line for line in map(str, lines) if one_line(line)]
+    return filled

@@ -119,13 +119,11 @@ class Brain:
         async with rooms.changing(self._database, self.room.id) as (connection, room):
             settings = room.settings.changed(changes)
             announced = room.announced and settings.listen
+            begins = settings.listen and not room.settings.listen
+            since = self._asker.time if begins else room.listening_since
             self.room = await rooms.change(
-                connection, room.id, settings=settings, announced=announced
+                connection, room.id, settings=settings, announced=announced, listening_since=since
             )
-            if settings.listen and not room.settings.listen:
-                self.room = await rooms.change(
-                    connection, room.id, listening_since=self._asker.time
-                )
             if "listen" in names and not settings.listen:
                 await imports.stop_histories(connection, [room.name])
         if settings.retention != before.retention:

@@ -75,9 +75,8 @@ class CommandRunner:
             brain = await self.directory.brain(
                 invocation.place, invocation.user, invocation.time, has_asked=True
             )
-            await self._dispatch(invocation, brain, turn)
-            if brain.room.needs_notice and self.registry.learns(brain.room):
-                await self.outbox.announce(brain.room)
+            await self._dispatch(invocation, found, brain, turn)
+            await self.outbox.announce_if_learning(brain.room)
             return
         except _NotForThem as refusal:
             is_seen_by_all = invocation.options is None  # or else the platform hides it
@@ -96,11 +95,13 @@ class CommandRunner:
             invocation.place.room, turn.respond, Reply(text, private=turn.is_private)
         )
 
-    async def _dispatch(self, invocation: Invocation, brain: Brain, turn: Turn) -> None:
+    async def _dispatch(
+        self, invocation: Invocation, found: tuple[Command, str] | None, brain: Brain, turn: Turn
+    ) -> None:
         first, _, rest = invocation.line.strip().partition(" ")
         if first.lower() in VERDICTS:
             return await self._settle(invocation, brain, turn, VERDICTS[first.lower()], rest)
-        if not (found := self.registry.commands.find(invocation.line)):
+        if not found:
             if first in PRESSES and not rest:
                 return await self._press(invocation, brain, turn, PRESSES[first])
             if related := self.registry.commands.under(first):

@@ -79,7 +79,7 @@ class Handlers:
         how = message.addressed, message.backlog, message.confidential
         allowance = _Allowance(room, message.author, self.limits, *how)
         self.counts["messages"] += 1
-        await self._announce(room)
+        await self.outbox.announce_if_learning(room)
         if message.is_speech and not message.confidential:
             said_at = message.time or self.directory.clock()
             self.directory.conversations.of(room).hear(message.id, message.text, said_at)
@@ -150,7 +150,7 @@ class Handlers:
     async def _edit(self, edit: Edit) -> None:
         """Like a deletion, it counts in a room that knows nothing yet: an import must heed it."""
         room = (await self.directory.brain(edit.place.room)).room
-        await self._announce(room)
+        await self.outbox.announce_if_learning(room)
         edited = Record(edit.text, edit.id, edit.author, carrier=edit.edit_id)
         await self.directory.learner.edit(room, edited)
 
@@ -168,7 +168,3 @@ class Handlers:
 
     async def _upgrade(self, upgrade: Upgrade) -> None:
         await self.directory.move(upgrade.old_room, upgrade.place.room)
-
-    async def _announce(self, room: Room) -> None:
-        if room.needs_notice and self.registry.learns(room):
-            await self.outbox.announce(room)

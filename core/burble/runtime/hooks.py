@@ -53,13 +53,18 @@ class Hooks:
         return [f"{h.name}/{path}" for p, h in self._registry.plugins.values() for path in p.routes]
 
     async def secret(self, name: str, renew: bool = False) -> str:
-        if renew or not (secret := self._secrets.get(name)):
-            async with self._directory.database.write() as connection:
-                stored = None if renew else await state.get(connection, f"hook {name}")
-                secret = self._secrets[name] = stored or secrets.token_urlsafe(24)
-                if not stored:
-                    await state.put(connection, f"hook {name}", secret)
-        return secret
+        database, key = self._directory.database, f"hook {name}"
+        if not renew and (cached := self._secrets.get(name)):
+            return cached
+        async with database.read() as connection:
+            secret = None if renew else await state.get(connection, key)
+        if not secret:
+            async with database.write() as connection:
+                # Read again, since another process may have made one meanwhile.
+                stored = None if renew else await state.get(connection, key)
+                await state.put(connection, key, secret := stored or secrets.token_urlsafe(24))
+        self._secrets[name] = secret
+        return str(secret)
 
     async def answer(self, name: str, request: Request) -> tuple[HTTPStatus, Any]:
         if name not in self.names() or not _proves(request, await self.secret(name)):

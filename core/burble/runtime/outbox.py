@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from weakref import WeakValueDictionary
 
@@ -25,7 +26,14 @@ log = logging.getLogger(__name__)
 
 
 class Outbox:
-    def __init__(self, directory: Directory, platforms: Platforms, counts: Counter[str]) -> None:
+    def __init__(
+        self,
+        directory: Directory,
+        platforms: Platforms,
+        learns: Callable[[Room], bool],
+        counts: Counter[str],
+    ) -> None:
+        self._learns = learns
         self._directory, self._platforms, self._counts = directory, platforms, counts
         self.menus = Menus(directory.database, directory.clock)
         self.withdraw_buttons = self.menus.withdraw
@@ -64,6 +72,10 @@ class Outbox:
         except BurbleError as error:
             log.warning("Cannot post a notice in %s: %s", room, error)
 
+    async def announce_if_learning(self, room: Room) -> None:
+        if room.needs_notice and self._learns(room):
+            await self.announce(room)
+
     async def announce(self, room: Room) -> str | None:
         """Tell a room that it is learned from, once. Returns why that failed, if it did."""
         adapter = self._platforms.adapters.get(platform_of(room.name) or "")
@@ -92,11 +104,7 @@ class Outbox:
         if reply.ping and not adapter.has_pings:
             text = Markdown("{}: {}", adapter.spell(reply.ping), text)
         if reply.buttons and not adapter.has_buttons and not reply.confirmation:
-            numbered = enumerate(reply.buttons, 1)
-            choices = (
-                Markdown("`{}{}` {}", adapter.prefix, n, button.label) for n, button in numbered
-            )
-            text = Markdown.lines([text, *choices])
+            text = Markdown.lines([text, *reply.choices(adapter.prefix)])
         return replace(reply, text=text)
 
     def _report_mute(self, room: str, cause: object) -> None:

@@ -36,6 +36,11 @@ class Reply:
         if len(self.buttons) > MOST_BUTTONS:
             raise UserError(f"A message can offer at most {MOST_BUTTONS} choices.")
 
+    def choices(self, prefix: str) -> list[str]:
+        """A line for each button, with the command that presses it."""
+        numbered = enumerate(self.buttons, 1)
+        return [Markdown("`{}{}` {}", prefix, number, button.label) for number, button in numbered]
+
     @classmethod
     def of(cls, answer: "str | Reply") -> "Reply":
         reply = cls(answer) if isinstance(answer, str) else answer
