@@ -2,6 +2,7 @@
 
 from burble.babbler import Babbler
 from burble.brain.brain import Brain
+from burble.brain.catalogue import Setting
 from burble.brain.forget import Erasure
 from burble.brain.stats import Stats
 from burble.config import CommaSeparated
@@ -27,6 +28,7 @@ from burble.sdk.parameters import Parameter, Suggest, User
 from burble.sdk.plugin import Confirm, Plugin, Request
 from burble.storage.plugin_data import Store
 from burble.types.events import (
+    Arrival,
     Deletion,
     Edit,
     Erased,

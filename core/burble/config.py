@@ -25,7 +25,8 @@ from pydantic_settings import (
     TomlConfigSettingsSource,
 )
 
-from burble.errors import ConfigError
+from burble.errors import ConfigError, SettingError
+from burble.types.settings import RoomSettings
 
 CONFIG_FILE = Path("burble.toml")
 _PREFIX, _NESTING = "BURBLE_", "__"
@@ -89,6 +90,7 @@ class Config(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     monitor_port: int | None = Field(None, ge=1, le=65535)
     monitor_host: str = "127.0.0.1"
+    defaults: dict[str, Any] = {}  # of room settings
     plugins: dict[str, dict[str, Any]] = Field({}, repr=False)
 
     @cached_property
@@ -117,6 +119,22 @@ class Config(BaseSettings):
     @classmethod
     def _lower(cls, value: object) -> object:
         return str(value).lower()
+
+    @field_validator("defaults")
+    @classmethod
+    def _as_typed(cls, given: dict[str, Any]) -> dict[str, str]:
+        """A table within it holds a plugin's, which are checked when that is loaded."""
+        own = {name.lower(): value for name, value in given.items() if not isinstance(value, dict)}
+        of_plugins = {name: own.pop(name) for name in [*own] if "." in name}
+        for plugin in (name for name, value in given.items() if isinstance(value, dict)):
+            of_plugins |= {f"{plugin}.{key}": value for key, value in given[plugin].items()}
+        if "listen" in own:
+            raise ValueError("listen cannot have one, since a moderator must turn it on")
+        try:
+            spelled = RoomSettings().changed(own).as_text() if own else {}
+        except SettingError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return {name: spelled[name] for name in own} | {k: str(v) for k, v in of_plugins.items()}
 
     @field_validator("data_dir")
     @classmethod

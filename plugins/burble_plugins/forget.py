@@ -24,18 +24,18 @@ async def me(ctx: Context) -> str:
     )
 
 
-@moderators("forget user")
+@moderators("forget user", scoped=True)
 async def by_user(ctx: Context, user: Annotated[User, "Whose messages to erase"]) -> Confirm:
-    """Erase one person's messages from this room."""
-    return _ask(await ctx.brain.forget.user(user), "by that person")
+    """Erase one person's messages."""
+    return _ask(await ctx.scope.forget.user(user), "by that person")
 
 
-@moderators("forget phrase")
+@moderators("forget phrase", scoped=True)
 async def by_phrase(
     ctx: Context, phrase: Annotated[str, "Whole words, in any case and with any accents"]
 ) -> Confirm:
     """Erase the messages that contain a phrase."""
-    return _ask(await ctx.brain.forget.phrase(phrase), "with that phrase")
+    return _ask(await ctx.scope.forget.phrase(phrase), "with that phrase")
 
 
 @moderators("forget import")

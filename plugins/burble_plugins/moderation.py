@@ -9,7 +9,7 @@ from typing import Annotated
 from burble import Context, File, Markdown, Plugin, Record, Reply, Role, User, counted
 
 plugin = Plugin(required=True)
-moderators = partial(plugin.command, role=Role.MODERATOR)
+moderators = partial(plugin.command, role=Role.MODERATOR, scoped=True)
 
 Phrase = Annotated[str, "Words or phrases, between commas. macro* takes any ending"]
 Person = Annotated[User, "The person"]
@@ -20,47 +20,50 @@ _SOURCE_LENGTH = 300
 @moderators("block add", quiet=True)
 async def block(ctx: Context, phrase: Phrase) -> str:
     """Never learn or say these phrases here."""
-    return _blocked(ctx, await ctx.brain.block(_between_commas(phrase)))
+    return _blocked(ctx, await ctx.scope.block(_between_commas(phrase)))
 
 
 @moderators("block remove", quiet=True)
 async def unblock(ctx: Context, phrase: Phrase) -> str:
     """Allow blocked phrases again."""
-    as_one = phrase.lower() in map(str.lower, ctx.brain.room.blocked.phrases)
-    count = await ctx.brain.block(phrase if as_one else _between_commas(phrase), False)
+    as_one = phrase.lower() in map(str.lower, ctx.scope.room.blocked.phrases)
+    count = await ctx.scope.block(phrase if as_one else _between_commas(phrase), False)
     return f"Unblocked {counted(count, 'phrase')}." if count else "That was not blocked."
 
 
 @moderators("block list", private=True)
 async def list_blocked(ctx: Context) -> str:
     """List the blocked phrases."""
-    if not (phrases := sorted(ctx.brain.room.blocked.phrases)):
-        return "Nothing is blocked."
-    return Markdown.lines([Markdown("**Blocked:**"), *(Markdown("- {}", p) for p in phrases)])
+    room, lines = ctx.scope.room, []
+    for title, rules in (("Blocked", room.own), ("Blocked for the whole server", room.inherited)):
+        if phrases := sorted(rules.blocked.phrases):
+            lines += [Markdown("**{}:**", title), *(Markdown("- {}", p) for p in phrases)]
+    return Markdown.lines(lines) or "Nothing is blocked."
 
 
 @moderators("block import", quiet=True)
 async def import_blocked(ctx: Context, file: Annotated[File, "One phrase on each line"]) -> str:
     """Block the phrases in a text file."""
-    return _blocked(ctx, await ctx.brain.block(file))
+    return _blocked(ctx, await ctx.scope.block(file))
 
 
 @moderators("block export", private=True)
 async def export_blocked(ctx: Context) -> Reply | str:
     """Get the blocked phrases as a file."""
-    if not (phrases := sorted(ctx.brain.room.blocked.phrases)):
+    if not (phrases := sorted(ctx.scope.room.blocked.phrases)):
         return "Nothing is blocked."
     file = File("blocked.txt", BytesIO("".join(f"{phrase}\n" for phrase in phrases).encode()))
-    return Reply(f"This room blocks {counted(len(phrases), 'phrase')}.", file)
+    return Reply(f"I block {counted(len(phrases), 'phrase')} {ctx.scope.room.where}.", file)
 
 
 @moderators("ignore add", quiet=True)
 async def ignore(ctx: Context, user: Person) -> str:
     """Neither learn from a person nor answer them here."""
-    await ctx.brain.ignore(user)
+    await ctx.scope.ignore(user)
     return Markdown(
-        "I now ignore **{}** here. To erase what they have said, use `{}forget user`.",
+        "I now ignore **{}** {}. To erase what they have said, use `{}forget user`.",
         await ctx.name(user),
+        ctx.scope.room.where,
         ctx.prefix,
     )
 
@@ -68,7 +71,7 @@ async def ignore(ctx: Context, user: Person) -> str:
 @moderators("ignore remove", quiet=True)
 async def heed(ctx: Context, user: Person) -> str:
     """Stop ignoring a person."""
-    if not await ctx.brain.ignore(user, False):
+    if not await ctx.scope.ignore(user, False):
         return "I was not ignoring them."
     return Markdown("I no longer ignore **{}**.", await ctx.name(user))
 
@@ -76,11 +79,14 @@ async def heed(ctx: Context, user: Person) -> str:
 @moderators("ignore list", private=True)
 async def list_ignored(ctx: Context) -> str:
     """List the ignored people."""
-    people = [ctx.spell(user) for user in await ctx.brain.ignored()]  # names need not be unique
-    return f"Ignored: {', '.join(people)}" if people else "Nobody is ignored."
+    lines = []
+    for title, inherited in (("Ignored", False), ("Ignored on the whole server", True)):
+        if people := await ctx.scope.ignored(inherited):
+            lines.append(f"{title}: {', '.join(map(ctx.spell, people))}")  # names are not unique
+    return "\n".join(lines) or "Nobody is ignored."
 
 
-@moderators(private=True)
+@moderators(private=True, scoped=False)
 async def why(
     ctx: Context, message: Annotated[str | None, "Its id or link; by default the latest"] = None
 ) -> str:
@@ -110,7 +116,8 @@ def _blocked(ctx: Context, count: int) -> str:
     if not count:
         return "That is blocked already."
     erasing = "To erase the stored messages that contain one, use `{}forget phrase`."
-    return Markdown("Blocked {}. " + erasing, counted(count, "phrase"), ctx.prefix)
+    where = " on this server" if ctx.scope.room.is_server else ""
+    return Markdown("Blocked {}{}. " + erasing, counted(count, "phrase"), where, ctx.prefix)
 
 
 async def _quoted(ctx: Context, source: Record) -> str:

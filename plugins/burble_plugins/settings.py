@@ -1,91 +1,86 @@
-"""A room's settings, its plugins, and help."""
+"""The settings and the plugins of a room or a server."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any, Literal
 
-from burble import (
-    Confirm,
-    Context,
-    Host,
-    Markdown,
-    Message,
-    Plugin,
-    Role,
-    RoomSettings,
-    Suggest,
-    UserError,
-)
+from burble import Confirm, Context, Host, Markdown, Plugin, Role, Room, Suggest, UserError, counted
 
 plugin = Plugin(required=True)
+moderators = partial(plugin.command, role=Role.MODERATOR, scoped=True)
 
-Switch = Annotated[Literal["on", "off"], "On or off"]
-_TITLES = {Role.ANYONE: "Anyone", Role.MODERATOR: "Moderators", Role.OPERATOR: "Operators"}
-_styles: list[str] = []  # to suggest
+_ROOMS_NAMED = 10
+_examples: dict[str, list[str]] = {}  # to suggest, by setting
 
 
-def _examples(typed: Mapping[str, Any]) -> list[str]:
-    if (name := str(typed.get("name")).lower()) == "style":
-        return _styles
-    field = RoomSettings.model_fields.get(name)
-    return list(field.examples or ()) if field else []
+def _values(typed: Mapping[str, Any]) -> list[str]:
+    return [*_examples.get(str(typed.get("name")).lower(), ()), "reset"]
 
 
 @plugin.on_start
-async def note_styles(host: Host) -> None:
-    _styles[:] = host.styles
+async def note_settings(host: Host) -> None:
+    _examples.clear()
+    _examples.update((setting.name, setting.examples) for setting in host.room_settings)
 
 
-@plugin.command(role=Role.MODERATOR)
-async def listen(ctx: Context, state: Switch) -> str:
+@moderators(slow=True)
+async def listen(ctx: Context, state: Annotated[Literal["on", "off"], "On or off"]) -> str:
     """Start or stop learning from what is said here."""
     if state == "off":
-        await ctx.brain.set({"listen": state})
-        return Markdown(
-            "I have stopped learning here. What I know stays until `{}forget room`.", ctx.prefix
-        )
+        await ctx.scope.set({"listen": state})
+        stopped = "I have stopped learning {}. What I know stays until `{}forget room`."
+        return Markdown(stopped, ctx.scope.room.where, ctx.prefix)
     await ctx.listen()
+    if ctx.scope.room.is_server:
+        return await _listening_rooms(ctx)
     return Markdown(
         "I am listening. To learn what was said before, use `{}train history`.", ctx.prefix
     )
 
 
-@plugin.command("set", role=Role.MODERATOR, slow=True)
+@moderators("set", slow=True)
 async def change(
     ctx: Context,
-    name: Annotated[str, "Which setting", Suggest(lambda _: list(RoomSettings.model_fields))],
-    value: Annotated[str, "Its new value", Suggest(_examples)],
+    name: Annotated[str, "Which setting", Suggest(lambda _: list(_examples))],
+    value: Annotated[str, "Its new value, or: reset", Suggest(_values)],
 ) -> Confirm | str:
-    """Change one of this room's settings."""
+    """Change a setting, or reset it."""
 
     async def apply(ctx: Context) -> str:
-        [told] = await ctx.brain.set({name: value})
-        if name.strip().lower() == "listen" and ctx.brain.settings.listen:
-            await ctx.listen()
-        return told
+        [told] = await ctx.scope.set({name: value})
+        if name.strip().lower() != "listen" or ctx.scope.room.own.settings.get("listen") != "on":
+            return told
+        await ctx.listen()
+        return await _listening_rooms(ctx) if ctx.scope.room.is_server else told
 
-    if expiring := await ctx.brain.expiring({name: value}):
+    if expiring := await ctx.scope.expiring({name: value}):
         return Confirm(f"That erases {expiring} right away, for good. Go on?", apply)
     return await apply(ctx)
 
 
 @plugin.command("settings", quiet=True)
 async def show(ctx: Context) -> str:
-    """Show this room's settings."""
-    values: dict[str, object] = {**ctx.brain.settings.as_text()}
+    """Show this room's settings, and where each comes from."""
+    off = ctx.brain.room.disabled_plugins
+    lines = [
+        Markdown("{}: **{}** ({})", setting.name, setting.value, setting.source)
+        for setting in ctx.brain.explained()
+        if setting.name.rpartition(".")[0] not in off
+    ]
     if linked := await ctx.brain.links.linked():
-        values["linked rooms"] = len(linked)
-    if off := ctx.brain.room.disabled_plugins:
-        values["plugins switched off"] = ", ".join(off)
-    return Markdown.lines(Markdown("{}: **{}**", *setting) for setting in values.items())
+        lines.append(Markdown("linked rooms: **{}**", len(linked)))
+    if off:
+        lines.append(Markdown("plugins switched off: **{}**", ", ".join(off)))
+    return Markdown.lines(lines)
 
 
-@plugin.command("plugin", role=Role.MODERATOR)
+@moderators("plugin")
 async def switch(
     ctx: Context,
     name: Annotated[str | None, "Which plugin"] = None,
     state: Annotated[Literal["on", "off"] | None, "On or off"] = None,
 ) -> str:
-    """List the plugins, or switch one on or off in this room."""
+    """List the plugins, or switch one on or off."""
     if name is None:
         return Markdown.lines(
             Markdown("- **{}**: {}", n, _state_of(ctx, n)) for n in ctx.host.plugins
@@ -93,59 +88,37 @@ async def switch(
     optional = [name for name, required in ctx.host.plugins.items() if not required]
     if name not in optional:
         raise UserError(f"These plugins can be switched: {', '.join(optional)}.")
-    if state is None:
-        return f"The {name} plugin is {_state_of(ctx, name)} here."
-    await ctx.brain.switch_plugin(name, state == "on")
-    return f"The {name} plugin is {state} here."
+    if state:
+        await ctx.scope.switch_plugin(name, state == "on")
+    is_off = name in ctx.scope.room.disabled_plugins
+    apart = sum((name in room.disabled_plugins) != is_off for room in await ctx.scope.rooms())
+    but = f", apart from {counted(apart, 'room')} where it was switched" if apart else ""
+    return f"The {name} plugin is {_state_of(ctx, name)} {ctx.scope.room.where}{but}."
 
 
-@plugin.command("help", quiet=True)
-async def explain(ctx: Context, command: Annotated[str, "A command to explain"] = "") -> str:
-    """List the commands, or explain one."""
-    commands, prefix = ctx.host.commands, ctx.prefix
-    if not command:
-        return _overview(ctx)
-    verb, _, name = command.removeprefix(prefix).lower().partition(" ")
-    if verb == "set" and (field := RoomSettings.model_fields.get(name)):
-        takes = ", ".join(ctx.host.styles) if name == "style" else field.description
-        now = ctx.brain.settings.as_text()[name]
-        return Markdown(
-            "**{}**: {}. It takes {}, and is now **{}**.", name, field.title, takes, now
+async def _listening_rooms(ctx: Context) -> str:
+    rooms = [room for room in await ctx.scope.rooms() if not room.left_at]
+    hearing = sum(room.announced for room in rooms)
+    told = f"I am listening in {counted(hearing, 'room')}, and will in new ones that all can read."
+    if closed := sum(not (room.place.is_open or room.settings.listen) for room in rooms):
+        told += (
+            f" I leave out {counted(closed, 'private, age-restricted or encrypted room')},"
+            f" where a moderator can use {ctx.prefix}listen on."
         )
-    lines: list[str] = []
-    for each in commands.under(command.removeprefix(prefix)):
-        who = "" if each.role is Role.ANYONE else f" For {each.role.value}s."
-        lines.append(Markdown("`{}` – {}", each.usage(prefix), each.description + who))
-        described = [p for p in each.parameters if p.description != p.name]
-        lines += [Markdown("- *{}*: {}", p.name, p.description) for p in described]
-    return Markdown.lines(lines) or Markdown(
-        "There is no such command. `{}help` lists them.", prefix
-    )
+    open_rooms = [room for room in rooms if room.place.is_open]
+    if off := [room for room in open_rooms if not room.settings.listen]:
+        told += f" It was switched off in {_named(off)}, and stays so."
+    if mute := [room for room in open_rooms if room.needs_notice]:
+        told += f" I cannot start yet in {_named(mute)}; {ctx.prefix}listen on there says why."
+    return told
 
 
-@plugin.responder
-async def offer_help(ctx: Context, message: Message) -> str | None:
-    is_asked = message.addressed and message.text.lower().strip(" ?!.") == "help"
-    return _overview(ctx) if is_asked and not ctx.brain.style.quotes else None
+def _named(rooms: list[Room]) -> str:
+    more = f" and {len(rooms) - _ROOMS_NAMED} more" if len(rooms) > _ROOMS_NAMED else ""
+    return ", ".join(room.title for room in rooms[:_ROOMS_NAMED]) + more
 
 
 def _state_of(ctx: Context, name: str) -> str:
     if ctx.host.plugins[name]:
         return "always on"
-    return "off" if name in ctx.brain.room.disabled_plugins else "on"
-
-
-def _overview(ctx: Context) -> str:
-    lines = ["I learn how this room talks, and answer when you address me."]
-    for role, title in _TITLES.items():
-        groups: dict[str, list[str]] = {}
-        for each in ctx.host.commands.values():
-            if each.role is role and each.plugin not in ctx.brain.room.disabled_plugins:
-                first, _, rest = each.name.partition(" ")
-                groups.setdefault(first, []).append(rest)
-        names = (
-            f"{ctx.prefix}{name} {'|'.join(rest)}".strip() for name, rest in sorted(groups.items())
-        )
-        if groups:
-            lines.append(Markdown("**{}:** `{}`", title, ", ".join(names)))
-    return Markdown.lines([*lines, Markdown("Use `{}help COMMAND` for more.", ctx.prefix)])
+    return "off" if name in ctx.scope.room.disabled_plugins else "on"

@@ -8,6 +8,7 @@ from zipfile import ZIP_BZIP2, ZipFile
 import pytest
 
 from burble import Message, Plugin
+from burble.runtime.rate_limits import TOO_FAST
 from support.talk import json_lines, many_rows, texts
 
 
@@ -116,8 +117,8 @@ async def test_no_plugin_answers_the_ignored_the_limited_or_a_backlog(conversati
     chat = await conversation({"loud": plugin}, replies_per_minute=2)
     await chat.say("/ignore add test:bob")
     assert await chat.say("hi", "bob", addressed=True) == ""
-    answers = [await chat.say("hi", "carol", addressed=True) for _ in range(3)]
-    assert answers == ["two", "two", ""]
+    answers = [await chat.say("hi", "carol", addressed=True) for _ in range(4)]
+    assert answers == ["two", "two", TOO_FAST, ""]
 
 
 async def test_no_plugin_imitates_without_leave(conversation):

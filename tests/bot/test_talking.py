@@ -1,7 +1,7 @@
 import pytest
 
 from burble import Message
-from burble.runtime.rate_limits import LONGEST_EXCHANGE
+from burble.runtime.rate_limits import LONGEST_EXCHANGE, TOO_FAST
 from support.talk import json_lines, sentences, texts
 
 LINES = "lines.txt", "\n".join(sentences(100)).encode()
@@ -62,12 +62,14 @@ async def test_chance_cooldown_and_quiet_hours(chat):
 async def test_one_person_gets_only_so_many_replies(conversation):
     chat, clock = await conversation(), [0]
     chat.clock = lambda: clock[0]
-    assert sum([bool(await chat.say("hi", "bob", addressed=True)) for _ in range(30)]) == 20
+    said = [await chat.say("hi", "bob", addressed=True) for _ in range(30)]
+    assert all(said[:20]) and said[20:] == [TOO_FAST, *[""] * 9]
+    assert await chat.say("/speak", "bob") == ""
     assert await chat.say("hi", "carol", addressed=True)
     answers = 0
     for _ in range(LONGEST_EXCHANGE + 10):  # another bot, which keeps under the rate
         clock[0] += 5
-        answers += bool(await chat.say("hi", "echo", addressed=True))
+        answers += await chat.say("hi", "echo", addressed=True) not in ("", TOO_FAST)
     assert answers == LONGEST_EXCHANGE
 
 

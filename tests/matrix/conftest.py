@@ -14,7 +14,8 @@ def online(network, tmp_path):
     @asynccontextmanager
     async def run(folder=tmp_path, config=None, **settings):
         adapter = MatrixAdapter(MatrixAdapter.settings_model(**network.settings(**settings)))
-        async with serving(folder, [adapter], replies_per_minute=1000, **config or {}) as bot:
+        config = {"replies_per_minute": 1000, "disabled_plugins": ["greet"]} | (config or {})
+        async with serving(folder, [adapter], **config) as bot:
             await eventually(lambda: bot.online)
 
             async def comes_to_hold(room, expected):

@@ -16,6 +16,7 @@ from burble_adapters.matrix.login import Login
 from support.talk import many_rows, stored, texts
 
 STORED = Path(__file__).with_name("0.1.0")
+KINDS = ["data folder", "backup", "backup on PostgreSQL"]
 LOUNGE = [
     *(row["text"] for row in many_rows(40)),
     "otters hold hands",
@@ -31,21 +32,30 @@ async def note(ctx: Context) -> str:
     return await ctx.store(ctx.user).get("note")
 
 
-@pytest.fixture(params=["data folder", "backup", "backup on PostgreSQL"])
+@pytest.fixture(params=KINDS)
 async def old(request, conversation, tmp_path):
-    """A bot on the stored data."""
+    return await bot_on(STORED, request, conversation, tmp_path)
+
+
+@pytest.fixture(params=KINDS)
+async def second(request, conversation, tmp_path):
+    stored, defaults = STORED.with_name("0002"), {"cooldown": "5m", "chance": "1%"}
+    return await bot_on(stored, request, conversation, tmp_path, defaults=defaults)
+
+
+async def bot_on(stored, request, conversation, tmp_path, **settings):
     folder, url = tmp_path / "burble", None
     if "PostgreSQL" in request.param:
         url = request.getfixturevalue("postgres").new_database()
     config = Config(data_dir=folder, database_url=url)
     if request.param == "data folder":
-        with ZipFile(STORED / "data-folder.zip") as archive:
+        with ZipFile(stored / "data-folder.zip") as archive:
             archive.extractall(folder)
     else:
         database = Database(config)
-        await restore_backup(database, folder, STORED / "backup.zip")
+        await restore_backup(database, folder, stored / "backup.zip")
         await database.close()
-    return await conversation({"notes": notes}, database_url=config.database_url)
+    return await conversation({"notes": notes}, database_url=config.database_url, **settings)
 
 
 async def test_rooms_and_their_messages(old):
@@ -104,3 +114,22 @@ async def test_what_the_old_filters_let_in_is_not_said(old):
 async def test_a_forged_message_breaks_no_export_and_is_not_imitated(old):
     assert "with 3 messages" in await old.say("/privacy export", "carol")
     assert "too little" in await old.say("/mimic", "carol", "leaky")
+
+
+async def test_rooms_keep_what_was_set_and_inherit_the_rest(second):
+    rooms = {room.name: room for room in await second.bot.directory.rooms()}
+    assert {name: room.own.settings for name, room in rooms.items()} == {
+        "test:lounge": {"listen": "on", "chance": "5%"},
+        "test:letters": {"unit": "character", "order": "2", "consent": "opt-in"},
+        "test:plain": {"unit": "character"},
+        "muted": {"listen": "off"},
+        "local": {"style": "babble"},
+    }
+    lounge = rooms["test:lounge"]
+    assert (lounge.settings.chance, lounge.settings.cooldown, lounge.size) == (5, 300, 41)
+    assert (lounge.disabled_plugins, lounge.blocked.phrases) == (("stats",), ("parsnip", "macro*"))
+    assert (rooms["test:plain"].settings.order, rooms["local"].settings.listen) == (6, True)
+    second.servers["lounge"] = "town"
+    await second.say("/set order 3 scope=server")
+    assert "order: 3 (set for the server)" in await second.say("/settings")
+    assert await second.say("/ignore list") == "Ignored: frank"

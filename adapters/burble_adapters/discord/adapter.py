@@ -54,7 +54,8 @@ class DiscordAdapter(Adapter):
     settings_model = Settings
     questions = ("token",)
     settings: Settings
-    has_buttons = has_pings = True
+    has_buttons = has_pings = joins_servers = True
+    room_ids = r"\d{17,20}"
     client: Client
 
     def __init__(self, settings: Settings) -> None:
@@ -127,6 +128,29 @@ class DiscordAdapter(Adapter):
             for channel in access.open_channels(asked_in)
             if channel.permissions_for(member).manage_messages
         ]
+
+    async def server_rooms(self, room: str, reader: str | None) -> list[Place]:
+        guild = (await self._channel(room)).guild
+        readers = (
+            [guild.me, await guild.fetch_member(snowflake_of(reader))] if reader else [guild.me]
+        )
+        return [
+            place_of(channel, self.client.account)
+            for channel in access.text_rooms(guild)
+            if all(channel.permissions_for(r) >= access.needed_to_read(channel) for r in readers)
+        ]
+
+    async def manages(self, room: str, user: str) -> bool:
+        with suppress(discord.NotFound):
+            if guild := getattr(await self._channel(room), "guild", None):
+                member = await guild.fetch_member(snowflake_of(user))
+                return bool(member.guild_permissions.manage_guild)
+        return False
+
+    async def depart(self, room: str, whole_server: bool) -> None:
+        if not whole_server:
+            raise UserError("A bot cannot leave a direct chat. You can close it.")
+        await (await self._channel(room)).guild.leave()
 
     async def moderates(self, room: str, user: str) -> bool:
         channel = await self._channel(room)
@@ -224,7 +248,8 @@ class DiscordAdapter(Adapter):
         return named(int(found[1] or found[2])) if (found := _ID(word)) else None
 
     def serves(self, place: Place) -> bool:
-        return self.settings.covers(snowflake_of(place.server) if place.server else None)
+        server = snowflake_of(place.server) if place.server else None
+        return self.settings.covers(server) and self.settings.allows(server)
 
     async def check(self, bot: Bot) -> list[Finding]:
         return await checking.check(self.settings.token.get_secret_value(), bot.needs)

@@ -11,7 +11,7 @@ from typing import Any
 from cachetools import LRUCache
 
 import discord
-from burble import Adapter, Bot, Deletion, Edit, Join, Leave, Place, Presence, Reaction
+from burble import Adapter, Arrival, Bot, Deletion, Edit, Join, Leave, Place, Presence, Reaction
 from burble_adapters.discord import sending, slash
 from burble_adapters.discord.catching_up import DIRECT_CHATS, CatchUp
 from burble_adapters.discord.settings import intents_for, invite_url
@@ -61,6 +61,9 @@ class Client(discord.AutoShardedClient):
         assert self.user is not None
         return self.user.id
 
+    def serves(self, guild: discord.Guild | None) -> bool:
+        return bool(self._adapter.settings.allows(guild and guild.id))
+
     async def find_channel(self, channel_id: int) -> Any:
         """Archived threads and direct chats are not cached."""
         return self.get_channel(channel_id) or await self.fetch_channel(channel_id)
@@ -108,7 +111,7 @@ class Client(discord.AutoShardedClient):
         self._catch_up.hear(message.guild.id if message.guild else DIRECT_CHATS, message.id)
         if isinstance(message.channel, discord.Thread):
             self.threads_of[str(message.id)] = message.channel.id
-        if not refusal(message):
+        if not refusal(message) and self.serves(message.guild):
             respond = partial(sending.to_channel, message.channel, asked_in=message)
             self._bot.submit(message_of(message, self.account), respond)
 
@@ -131,7 +134,7 @@ class Client(discord.AutoShardedClient):
         channel = await self.find_channel(event.channel_id)
         if isinstance(channel, discord.Thread):
             self.threads_of[str(event.message_id)] = channel.id
-        if not is_confidential(channel):
+        if not is_confidential(channel) and self.serves(getattr(channel, "guild", None)):
             place, added = (
                 place_of(channel, self.account, event.user_id),
                 event.event_type == "REACTION_ADD",
@@ -149,12 +152,12 @@ class Client(discord.AutoShardedClient):
     on_raw_reaction_remove = on_raw_reaction_add
 
     async def on_member_join(self, member: discord.Member) -> None:
-        if not member.bot and (channel := welcome_channel(member.guild)):
+        if not member.bot and (channel := self._welcome_channel(member.guild)):
             self._bot.submit(Join(place_of(channel, self.account), named(member.id), raw=member))
 
     async def on_raw_member_remove(self, event: discord.RawMemberRemoveEvent) -> None:
         guild = self.get_guild(event.guild_id)
-        if not event.user.bot and (channel := guild and welcome_channel(guild)):
+        if not event.user.bot and (channel := guild and self._welcome_channel(guild)):
             self._bot.submit(
                 Leave(place_of(channel, self.account), named(event.user.id), raw=event)
             )
@@ -187,8 +190,18 @@ class Client(discord.AutoShardedClient):
             await self._reconcile_server(role.guild)
 
     async def on_guild_join(self, guild: discord.Guild) -> None:
+        if not self.serves(guild):
+            log.warning("Left the server %d, which discord.servers does not list", guild.id)
+            await guild.leave()
+            return
         await self._reconcile_server(guild)
         self._start_catching_up([guild.id], [])  # what it missed as no member is not for it
+        if channel := welcome_channel(guild):
+            self._bot.submit(Arrival(place_of(channel, self.account)))
+
+    async def on_guild_update(self, before: discord.Guild, guild: discord.Guild) -> None:
+        if before.name != guild.name:
+            await self._reconcile_server(guild)
 
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         await self._reconcile_server(guild)
@@ -209,6 +222,9 @@ class Client(discord.AutoShardedClient):
         return Place(
             named(channel.parent_id if isinstance(channel, discord.Thread) else channel_id)
         )
+
+    def _welcome_channel(self, guild: discord.Guild) -> discord.TextChannel | None:
+        return welcome_channel(guild) if self.serves(guild) else None
 
     def _shard_of(self, server: int) -> int:
         return (server >> 22) % (self.shard_count or 1)
@@ -249,7 +265,9 @@ class Client(discord.AutoShardedClient):
                 by_server[_server_id(place)].append(place)
         for server in servers:
             guild = self._server(server)
-            if server == DIRECT_CHATS or (guild and not guild.unavailable):
+            if not self.serves(guild):
+                log.warning("Not serving %d, which discord.servers does not list", server)
+            elif server == DIRECT_CHATS or (guild and not guild.unavailable):
                 self._bot.spawn(self._catch_up.run(server, by_server[server], self.account))
 
 

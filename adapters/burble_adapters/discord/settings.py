@@ -20,6 +20,7 @@ MEMBERS_FIX = (
 
 class Settings(BaseModel, extra="forbid"):
     token: SecretStr = Field(description="The token, from the Bot page of the Developer Portal")
+    servers: CommaSeparated[int] = []
     shard_count: int | None = Field(None, ge=1)
     shard_ids: CommaSeparated[int] | None = None
 
@@ -28,6 +29,10 @@ class Settings(BaseModel, extra="forbid"):
         if not all(0 <= shard < (self.shard_count or 0) for shard in self.shard_ids or ()):
             raise ValueError("shard_ids need a shard_count, and must lie below it")
         return self
+
+    def allows(self, guild_id: int | None) -> bool:
+        """Whether the operator lets it serve a server. Direct messages have none."""
+        return not (self.servers and guild_id) or guild_id in self.servers
 
     def covers(self, guild_id: int | None) -> bool:
         """Whether a server is on this process's shards. Direct messages go to shard 0."""

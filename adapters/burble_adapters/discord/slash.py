@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Mapping
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 import discord
 from burble import (
@@ -65,7 +65,10 @@ def _node(bot: Bot, name: str, parent: app_commands.Group | None) -> Node:
 
 def _leaf(bot: Bot, command: Command, word: str, parent: app_commands.Group | None) -> Node:
     async def callback(interaction: discord.Interaction, **options: Any) -> None:
-        refused = command.role is Role.MODERATOR and not _moderates(interaction)
+        role = command.for_scope(options).role
+        refused = (role is Role.MODERATOR and not _moderates(interaction)) or (
+            role is Role.MANAGER and not interaction.permissions.manage_guild
+        )
         ephemeral = command.private or command.quiet or refused
         await interaction.response.defer(ephemeral=ephemeral, thinking=True)
         await _submit(bot, interaction, command.name, options, ephemeral)
@@ -122,6 +125,12 @@ async def _submit(
     respond = Followup(interaction, ephemeral)
     if not _is_installed(interaction):
         await respond(Reply("I am not a member here. An admin can add me to this server."))
+        return
+    # People keep their rights over their own data.
+    command = bot.commands.get(line)
+    is_personal = command and command.private and command.role is Role.ANYONE
+    if not (is_personal or cast(Any, interaction.client).serves(interaction.guild)):
+        await respond(Reply("My operator has not chosen this server for me."))
         return
     assert interaction.client.user is not None
     place = place_of(interaction.channel, interaction.client.user.id, interaction.user.id)

@@ -42,7 +42,13 @@ def place_of(channel: Any, account: int, person: int = 0) -> Place:
     if room is None or guild.unavailable or guild.default_role is None:
         return Place(named(room_id))  # not cached just now, so what is known of it stays
     return Place(
-        named(room_id), str(account), named(guild.id), is_public(room), audience=audience_of(room)
+        named(room_id),
+        str(account),
+        named(guild.id),
+        is_public(room),
+        audience=audience_of(room),
+        title=room.name,
+        server_title=guild.name,
     )
 
 

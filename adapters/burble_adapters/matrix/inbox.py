@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from burble import Deletion, Edit, Event, Message, Presence, StorageError, Upgrade
+from burble import Arrival, Deletion, Edit, Event, Message, Presence, StorageError, Upgrade
 from burble.formats.matrix import edited_event, field
 from burble_adapters.matrix import history, membership
 from burble_adapters.matrix.connection import Connection
@@ -34,7 +34,7 @@ class Inbox:
         """One sync's part of a room, after the gap before it. `new` is a room not seen before."""
         link, events = self._link, timeline.get("events", [])
         has_join = any(membership.is_own_join(event, link.account) for event in events)
-        outside = has_join or (new and await membership.is_joining(link, room.id))
+        outside = has_join or (new and bool(await membership.joining(link, room.id)))
         if since and timeline.get("limited") and not has_join:
             async for page in history.timeline(link, room, "f", since, timeline.get("prev_batch")):
                 missed, outside = await self._after_join(room, page.events, outside)
@@ -61,9 +61,17 @@ class Inbox:
         for index, event in reversed([*enumerate(events if outside else ())]):
             if membership.is_own_join(event, self._link.account):
                 await settled(self._carry_over(self._link.rooms.get(room.predecessor), room))
-                await membership.arrived(self._link, room.id)
+                await self._arrive(room)
                 return events[index:], False
         return ([] if outside else events), outside
+
+    async def _arrive(self, room: Room) -> None:
+        link = self._link
+        was_invited = await membership.joining(link, room.id)  # or else it made the room itself
+        await membership.arrived(link, room.id)
+        if was_invited and not room.is_space and room.predecessor not in link.rooms:
+            await link.rooms.partner(room)  # which its place then names
+            link.bot.submit(Arrival(room.place))
 
     async def _submit(self, room: Room, events: Sequence[Json], backlog: bool) -> Receipts:
         receipts = []
@@ -78,8 +86,9 @@ class Inbox:
             elif event["type"] == "m.room.tombstone" and room.successor and "state_key" in event:
                 if successor := self._link.rooms.get(room.successor):
                     receipts += self._carry_over(room, successor)
-                else:
-                    await membership.join(self._link, room.successor, event["sender"])
+                elif not await membership.is_guest_chat(self._link, room):
+                    via = event["sender"].partition(":")[2]
+                    await membership.join(self._link, room.successor, via)
             else:
                 receipts += await self._submit_one(room, event, fresh_for <= 0)
         return receipts

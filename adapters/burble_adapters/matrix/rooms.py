@@ -4,14 +4,17 @@ import math
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from burble import Bot, Place
+from burble import Audience, Bot, Place
 from burble.formats.matrix import field, text_field
 from burble_adapters.matrix.homeserver import Homeserver, Json
 
 MODERATOR_LEVEL = 50
 _FOLLOWED = {
     f"m.room.{kind}": kind
-    for kind in ("create", "encryption", "join_rules", "history_visibility", "tombstone", "name")
+    for kind in (
+        *("create", "encryption", "join_rules", "history_visibility", "tombstone"),
+        *("name", "canonical_alias", "power_levels"),
+    )
 }
 _VERSIONS_WITH_PLAIN_CREATORS = {str(version) for version in range(1, 12)}
 
@@ -28,6 +31,10 @@ class Room:
         self.names: dict[str, str] = {}  # of the members, when those were last known
         self.member_changes = 0
         self.partner: str | None = None  # as `Rooms.partner` last found
+        self.space: Room | None = None  # as `Spaces` last found
+        # The events by which it lists rooms, and names spaces. Each is by the other's id.
+        self.children: dict[str, Json] = {}
+        self.parents: dict[str, Json] = {}
         self._state: dict[str, Json] = {}
 
     def apply(self, event: Json) -> None:
@@ -36,6 +43,11 @@ class Room:
             self.doubt_members()
         elif kind in _FOLLOWED and event.get("state_key") == "":
             self._state[_FOLLOWED[kind]] = event
+        elif kind in ("m.space.child", "m.space.parent") and "state_key" in event:
+            relations = self.children if kind == "m.space.child" else self.parents
+            relations.pop(event["state_key"], None)
+            if isinstance(via := field(event, "content", "via"), list) and via:  # or it is undone
+                relations[event["state_key"]] = event
 
     def doubt_members(self) -> None:
         self.members, self.member_changes = None, self.member_changes + 1
@@ -58,14 +70,31 @@ class Room:
     @property
     def place(self) -> Place:
         history = self._content("history_visibility", "history_visibility") or "shared"
-        is_open = self._content("join_rules", "join_rule") == "public"
-        public = is_open and history in ("shared", "world_readable") and not self.encrypted
+        is_readable = history in ("shared", "world_readable") and not self.encrypted
+        public = is_readable and self._content("join_rules", "join_rule") == "public"
         partner = self.partner and f"matrix:{self.partner}"
-        return Place(f"matrix:{self.id}", self._account, public=public, partner=partner)
+        place = Place(f"matrix:{self.id}", self._account, None, public, partner, None, self.name)
+        if self.space is None or partner:
+            return place
+        server = f"matrix:{self.space.id}"
+        if is_readable and self.space.id in (admitted := self._admitted()):
+            groups = tuple(sorted(f"matrix:{room_id}" for room_id in admitted))
+            may_see = ("anyone",) if history == "world_readable" else groups
+            place = place._replace(audience=Audience(may_see, groups))
+        return place._replace(server=server, server_title=self.space.name)
 
     @property
     def name(self) -> str | None:
-        return text_field(self._state.get("name"), "content", "name")
+        name = text_field(self._state.get("name"), "content", "name")
+        return name or text_field(self._state.get("canonical_alias"), "content", "alias")
+
+    @property
+    def is_space(self) -> bool:
+        return bool(self._content("create", "type") == "m.space")
+
+    def is_moderated_by(self, user: str) -> bool:
+        """As of the last sync."""
+        return self.power_of(user, self._content("power_levels")) >= MODERATOR_LEVEL
 
     @property
     def predecessor(self) -> str:
@@ -91,6 +120,19 @@ class Room:
         with suppress(TypeError, ValueError):  # old rooms may spell levels as strings
             return int(levels.get("users_default", 0) if level is None else level)
         return 0
+
+    def _admitted(self) -> list[str]:
+        """The rooms whose members may join without an invitation."""
+        allowed = self._content("join_rules", "allow")
+        is_restricted = self._content("join_rules", "join_rule") in (
+            "restricted",
+            "knock_restricted",
+        )
+        return [
+            str(field(rule, "room_id"))
+            for rule in (allowed if is_restricted and isinstance(allowed, list) else ())
+            if field(rule, "type") == "m.room_membership"
+        ]
 
     def _content(self, kind: str, *path: str) -> Any:
         return field(self._state.get(kind), "content", *path)
@@ -124,6 +166,9 @@ class Rooms(dict[str, Room]):
             room.members = members
         return members
 
+    async def has_joined(self, room: Room, user: str) -> bool:
+        return (await self.members(room)).get(user) == "join"
+
     async def name_of(self, room: Room, user: str) -> str | None:
         await self.members(room)
         return room.names.get(user) or localpart(user)
@@ -148,11 +193,15 @@ class Rooms(dict[str, Room]):
         await self._bot.memorise(f"matrix direct {room_id}", partner)
         self._partners[room_id] = partner
 
-    async def partner(self, room: Room, fresh: bool = False) -> str | None:
-        """With whom it began as a direct chat, as long as nobody else is in it."""
+    async def first_partner(self, room: Room) -> str | None:
+        """With whom it began as a direct chat."""
         if room.id not in self._partners:
             self._partners[room.id] = await self._bot.recall(f"matrix direct {room.id}")
-        partner = self._partners[room.id]
+        return self._partners[room.id]
+
+    async def partner(self, room: Room, fresh: bool = False) -> str | None:
+        """The same, as long as nobody else is in it."""
+        partner = await self.first_partner(room)
         alone = partner and (await self.members(room, fresh)).keys() <= {partner, self._account}
         room.partner = partner if alone else None
         return room.partner

@@ -3,7 +3,10 @@
 import asyncio
 import json
 from collections import defaultdict
+from contextlib import suppress
 from uuid import uuid4
+
+from cachetools import LRUCache
 
 from burble import CannotSpeakError, Markdown, Reply, split_message
 from burble.formats.matrix import field, text_field
@@ -17,6 +20,7 @@ LONGEST_MESSAGE = 3500
 _LARGEST_CONTENT = 12 * LONGEST_MESSAGE
 KEYCAPS = [*(f"{digit}\ufe0f\u20e3" for digit in range(1, 10)), "🔟"]
 _EDIT_FALLBACK = 100
+_REMEMBERED = 1000
 _NEW_DIRECT_CHAT = {
     "is_direct": True,
     "preset": "private_chat",
@@ -32,6 +36,7 @@ class Sender:
     def __init__(self, link: Connection) -> None:
         self._link = link
         self._opening: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._hinted = LRUCache[str, bool](_REMEMBERED)  # the commands that have got a hint
 
     async def answer(self, room: Room, asked: Json | None, reply: Reply) -> str:
         try:
@@ -77,9 +82,13 @@ class Sender:
             refusal = "That is done, but I cannot open a direct chat with you for the answer."
             return await self._deliver(room, Reply(refusal), relation)
         sent = await self._deliver(chat, reply, None, user)
-        if (await self._link.rooms.members(chat)).get(user) == "invite":
-            pointer = Reply("My answer is in a direct chat. Accept the invitation to read it.")
-            await self._deliver(room, pointer, relation)
+        if asked["event_id"] not in self._hinted:
+            self._hinted[asked["event_id"]] = True
+            hint = "My answer is in a direct chat."
+            if not await self._link.rooms.has_joined(chat, user):
+                hint += " Accept the invitation to read it."
+            with suppress(MatrixError):  # the answer has arrived all the same
+                await self._deliver(room, Reply(hint), relation)
         return sent
 
     async def _is_private(self, room: Room, user: str) -> bool:

@@ -16,6 +16,7 @@ class Settings(BaseModel, extra="forbid"):
     inviters: CommaSeparated[str] = Field(
         [], description="Who may invite it, such as @me:example.org,@*:example.com"
     )
+    direct_chats: bool = True
     prefix: str = Field("!", pattern=r"^\S{1,16}$")
     replace_identity: bool = False
 

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 
 from burble import Place, Presence
@@ -12,6 +13,7 @@ from burble_adapters.matrix.connection import Connection
 from burble_adapters.matrix.homeserver import Json, MatrixError
 from burble_adapters.matrix.inbox import Inbox, Receipts, settled
 from burble_adapters.matrix.rooms import Room
+from burble_adapters.matrix.spaces import Spaces
 
 _LONG_POLL = 30_000  # milliseconds
 _NOTHING = {"not_types": ["*"]}
@@ -30,8 +32,10 @@ _FILTER = json.dumps(
 
 
 class Syncer:
-    def __init__(self, link: Connection, inbox: Inbox, tasks: asyncio.TaskGroup) -> None:
-        self._link, self._inbox, self._tasks = link, inbox, tasks
+    def __init__(
+        self, link: Connection, inbox: Inbox, spaces: Spaces, tasks: asyncio.TaskGroup
+    ) -> None:
+        self._link, self._inbox, self._spaces, self._tasks = link, inbox, spaces, tasks
         self._reading: dict[str, asyncio.Task[Receipts]] = {}  # each room's latest
         self._token_key = f"matrix token {link.account}"
         self._unreadable_key = f"matrix unreadable {link.account}"
@@ -69,22 +73,37 @@ class Syncer:
         link, is_first = self._link, earlier is None
         await link.encryption.take_in(sync)  # now, since the next sync discards these keys
         work = []
-        for section in ("join", "leave"):
-            for room_id, news in (field(sync, "rooms", section) or {}).items():
-                new, room = room_id not in link.rooms, link.rooms.enter(room_id)
-                before = None if new else room.place
-                _update_state(room, news)
-                if section == "leave":
-                    del link.rooms[room_id]
-                elif room.place != before:
-                    link.bot.submit(Presence(room.place))
-                reading = self._read(room, news, since, new, is_first, self._reading.get(room_id))
-                self._reading[room_id] = self._tasks.create_task(reading)
-                work.append(self._reading[room_id])
+        for room, news, new in self._take_in_state(sync):
+            reading = self._read(room, news, since, new, is_first, self._reading.get(room.id))
+            self._reading[room.id] = self._tasks.create_task(reading)
+            work.append(self._reading[room.id])
         for room_id, invitation in (field(sync, "rooms", "invite") or {}).items():
             work.append(self._tasks.create_task(self._answer(room_id, invitation)))
         retry = is_first or bool(field(sync, "to_device", "events"))
         return self._tasks.create_task(self._commit(sync["next_batch"], work, retry, earlier))
+
+    def _take_in_state(self, sync: Json) -> list[tuple[Room, Json, bool]]:
+        """All rooms' before any is read, since a space bears on the places of others.
+
+        Returns each room with its news, and whether it is new.
+        """
+        link, before, heard_of = self._link, dict[str, Place](), []
+        for section in ("join", "leave"):
+            for room_id, news in (field(sync, "rooms", section) or {}).items():
+                new, room = room_id not in link.rooms, link.rooms.enter(room_id)
+                if not new:
+                    for each in (room, *self._spaces.rooms_of(room)):
+                        before.setdefault(each.id, each.place)
+                _update_state(room, news)
+                if section == "leave":
+                    del link.rooms[room_id]
+                heard_of.append((room, news, new))
+        concerned = {*before, *(id_ for room, *_ in heard_of for id_ in (room.id, *room.children))}
+        for room in filter(None, map(link.rooms.get, concerned)):
+            self._spaces.assign(room)
+            if room.place != before.get(room.id):
+                link.bot.submit(Presence(room.place))
+        return heard_of
 
     async def _read(
         self,
@@ -99,6 +118,13 @@ class Syncer:
             await earlier
         link, timeline = self._link, news.get("timeline", {})
         if room.id in link.rooms:
+            with suppress(MatrixError):  # it may have been removed since
+                is_misled = new and await self._spaces.has_misled(room)
+                if is_misled or not await membership.may_stay(link, room):
+                    await membership.leave(link, room.id)
+                    return []
+            if room.is_space:
+                await self._spaces.join_rooms(room)
             return await self._inbox.read(room, timeline, since, new, backlog)
         receipts = await self._inbox.read(room, timeline, None, False, True)
         return [*receipts, link.bot.submit(Presence(room.place, present=False))]

@@ -1,11 +1,12 @@
-"""What a plugin or the shell can do with one room. No call skips consent or the filters."""
+"""What a plugin or the shell can do with a room or server, within consent and the filters."""
 
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from burble.brain.blocklist import MOST_BLOCKED, checked_phrases, too_many
+from burble.brain.blocklist import checked_phrases
+from burble.brain.catalogue import Setting
 from burble.brain.consent import Privacy
 from burble.brain.conversation import Conversations
 from burble.brain.forget import Erasure, Forget, Tell
@@ -14,6 +15,7 @@ from burble.brain.learn import Learner
 from burble.brain.links import Links
 from burble.brain.model_cache import ModelCache
 from burble.brain.reply import Moderates, Provenance, Speech
+from burble.brain.ruling import Ruling
 from burble.brain.stats import Stats, gather_stats
 from burble.brain.training import Progress, Train
 from burble.config import Quota
@@ -21,9 +23,8 @@ from burble.errors import FileError
 from burble.formats.authors import full_name
 from burble.formats.native import saved_settings
 from burble.formats.source import ReadOptions
-from burble.markov.styles import check_style
 from burble.markov.voice import Style
-from burble.storage import consent, imports, rooms
+from burble.storage import consent, rooms
 from burble.storage.database import Database
 from burble.types.events import Asker, Message
 from burble.types.file import File
@@ -46,6 +47,7 @@ class Brain:
     _importer: Importer
     _speech: Speech
     _models: ModelCache
+    _ruling: Ruling
     _tell: Tell
 
     @property
@@ -89,7 +91,7 @@ class Brain:
 
     async def mimic(self, user: str) -> Reply | None:
         """A sentence in one person's voice, for themselves or if they allow it."""
-        standing = await consent.standing(self._database, user, self.room.id)
+        standing = await consent.standing(self._database, user, self.room)
         is_allowed = standing.allows_mimic or full_name(user) == self._asker.user
         said = await self._speech.mimic(self.room, user) if is_allowed else None
         return said and Reply(f"Imitation, not a quote: {said.text}", sources=said.sources)
@@ -104,53 +106,51 @@ class Brain:
         layout = self.style.layout(self.settings)
         return await gather_stats(self._database, self._models, self.room, layout, self.quota)
 
+    async def rooms(self) -> list[Room]:
+        """A server's, or else this one."""
+        async with self._database.read() as connection:
+            return await rooms.within(connection, self.room)
+
+    def explained(self) -> list[Setting]:
+        """Every setting, plugins' too, with its value here and where that comes from."""
+        return self._ruling.catalogue.listed(self.room)
+
     async def expiring(self, changes: Mapping[str, object]) -> Erasure | None:
         """The messages that these changes of settings would erase, if there are any."""
-        retention = self.settings.changed(changes).retention
+        catalogue = self._ruling.catalogue
+        retention = catalogue.resolved(self.room, catalogue.changed(self.room, changes)).retention
         if retention is None or retention == self.settings.retention:
             return None
         return await self.forget.older_than(retention) or None
 
     async def set(self, changes: Mapping[str, object]) -> list[str]:
-        """Change settings. Returns what to tell of each."""
-        before, names = self.settings, [name.strip().lower() for name in changes]
-        if "style" in names:
-            check_style(before.changed(changes).style, self._speech.styles)
-        async with rooms.changing(self._database, self.room.id) as (connection, room):
-            settings = room.settings.changed(changes)
-            announced = room.announced and settings.listen
-            begins = settings.listen and not room.settings.listen
-            since = self._asker.time if begins else room.listening_since
-            self.room = await rooms.change(
-                connection, room.id, settings=settings, announced=announced, listening_since=since
-            )
-            if "listen" in names and not settings.listen:
-                await imports.stop_histories(connection, [room.name])
-        if settings.retention != before.retention:
+        """Change settings, or with the value "reset" inherit them. Returns what to tell of each."""
+        retention, told = self.settings.retention, await self._ruling.set(self.room, changes)
+        await self._reread()
+        if self.settings.retention != retention:
             await self.expire()
-        return [settings.describe(name, self.style.quotes) for name in names]
+        return told
 
     async def expire(self) -> None:
         """Erase what is older than the room keeps."""
         expired = self.settings.retention and await self.forget.older_than(self.settings.retention)
         if expired:
             await expired.run()
-            async with self._database.read() as connection:
-                [self.room] = (await rooms.by_name(connection, [self.room.name])).values()
+            await self._reread()
 
     async def load(self, file: Path | File, progress: Progress | None = None) -> Report:
         """Merge a save into the room, and take over its way of speaking."""
         options = ReadOptions(format="save")
-        saved, own = await asyncio.to_thread(saved_settings, file, options), self.settings.as_text()
+        saved = await asyncio.to_thread(saved_settings, file, options)
         report = await self.train.files([file], options, progress=progress)
         if report.failed_files:
             raise FileError(report.problems[-1])
         if saved.get("style", DEFAULT_STYLE).lower() not in self._speech.styles:
             del saved["style"]
             report.note("The style stays as it is, since the save's is not installed.")
-        for (name, value), told in zip(saved.items(), await self.set(saved), strict=True):
-            if value != own[name]:
-                report.note(told)
+        for name, value in saved.items():
+            if value != self.settings.as_text()[name]:  # or else it goes on inheriting
+                report.note(*await self.set({name: value}))
         await self._speech.prepare(self.room)
         return report
 
@@ -160,27 +160,24 @@ class Brain:
         A file has one on each line.
         """
         given = await asyncio.to_thread(checked_phrases, phrases)
-        async with rooms.changing(self._database, self.room.id) as (connection, room):
-            kept = await asyncio.to_thread(room.blocked.other_than, given)
-            if blocked:
-                kept += given
-            if len(kept) > MOST_BLOCKED:
-                raise too_many()
-            self.room = await rooms.change(connection, room.id, blocked=kept)
-        return abs(len(kept) - len(room.blocked.phrases))
+        changed = await self._ruling.block(self.room, given, blocked)
+        await self._reread()
+        return changed
 
     async def ignore(self, user: str, ignored: bool = True) -> bool:
         """Neither learn from a person here, nor answer them. Returns whether that is a change."""
-        before = await consent.standing(self._database, user, self.room.id)
-        async with self._database.write() as connection:
-            await consent.change(connection, user, self.room.id, ignored=ignored)
-        return before.ignored != ignored
+        return await self._ruling.ignore(self.room, user, ignored)
 
-    async def ignored(self) -> list[str]:
+    async def ignored(self, inherited: bool = False) -> list[str]:
+        """Those on this room's own list, or on its server's."""
+        scope_id = self.room.server_id if inherited else self.room.id
         async with self._database.read() as connection:
-            return await consent.ignored(connection, self.room.id)
+            return await consent.ignored(connection, scope_id) if scope_id else []
 
     async def switch_plugin(self, name: str, on: bool) -> None:
-        async with rooms.changing(self._database, self.room.id) as (connection, room):
-            off = {*room.disabled_plugins} - {name} if on else {*room.disabled_plugins, name}
-            self.room = await rooms.change(connection, room.id, disabled_plugins=sorted(off))
+        await self._ruling.switch_plugin(self.room, name, on)
+        await self._reread()
+
+    async def _reread(self) -> None:
+        async with self._database.read() as connection:
+            self.room = await rooms.reread(connection, self.room)

@@ -21,7 +21,7 @@ class Privacy:
         self._database, self._room, self._asker = database, room, asker
 
     async def standing(self) -> Standing:
-        return await consent.standing(self._database, self._asker.person, self._room.id)
+        return await consent.standing(self._database, self._asker.person, self._room)
 
     async def opt_out(self) -> None:
         """Learn nothing more from them, in any room and from any source."""

@@ -2,20 +2,24 @@
 
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Container
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
 from burble.brain.brain import Brain
+from burble.brain.catalogue import Catalogue
 from burble.brain.conversation import Conversations
 from burble.brain.forget import Tell
 from burble.brain.importing import Importer
 from burble.brain.learn import Learner
 from burble.brain.model_cache import ModelCache
 from burble.brain.reply import Speech
+from burble.brain.ruling import Ruling
 from burble.config import Config
-from burble.storage import erasure, imports, rooms, state
+from burble.errors import UserError
+from burble.storage import erasure, imports, places, pools, rooms, state
 from burble.storage.database import Batcher, Database
 from burble.storage.migrating import migrate
 from burble.types.events import Asker, Clock, Erased
@@ -36,7 +40,9 @@ class Directory:
         self.learner = Learner(database, config, clock, self._tell)
         self.speech = Speech(database, self.models)
         self.importer = Importer(database, self.learner, self.speech)
-        self._find = Batcher(partial(rooms.at, database))
+        self.catalogue = Catalogue(config.defaults, self.speech.styles)
+        self._ruling = Ruling(database, self.catalogue)
+        self._find = Batcher(partial(places.rooms_at, database))
 
     @classmethod
     @asynccontextmanager
@@ -71,23 +77,46 @@ class Directory:
             self.importer,
             self.speech,
             self.models,
+            self._ruling,
             self._tell,
         )
+
+    async def server_of(self, brain: Brain, readable: Container[str] | None) -> Brain:
+        """For the same person, who may be told only of the `readable` rooms."""
+        if brain.room.place.server is None:
+            raise UserError("This room is not part of a server.")
+        server = await self._find(brain.room.place.whole_server)
+        return replace(brain, room=server, _asker=brain._asker._replace(readable=readable))
 
     async def existing(self, name: str) -> Room | None:
         check_room_name(name)
         async with self.database.read() as connection:
             return (await rooms.by_name(connection, [name])).get(name)
 
-    async def rooms(self) -> list[Room]:
+    async def rooms(self, with_servers: bool = False) -> list[Room]:
         async with self.database.read() as connection:
-            return await rooms.every(connection)
+            return [
+                room for room in await rooms.every(connection) if with_servers or not room.is_server
+            ]
+
+    async def remove(self, room: Room) -> None:
+        """Erase a room with its rules, and those of its server if it was the last there."""
+        everything = await self.brain_of(room).forget.everything()
+        await everything.run()
+        async with self.database.write() as connection:
+            for each in await rooms.within(connection, room):
+                await erasure.drop_room(connection, each)
+            server_id = room.id if room.is_server else room.server_id
+            for server in (await rooms.lock(connection, [server_id] if server_id else [])).values():
+                if not await rooms.within(connection, server):
+                    await erasure.drop_room(connection, server)
 
     async def leave(self, name: str) -> None:
         """Start the countdown to erasing a room that the bot was removed from."""
         if (room := await self.existing(name)) and not room.left_at:
             async with self.database.write() as connection:
                 await rooms.change(connection, room.id, left_at=int(self.clock()))
+                await pools.stop_giving(connection, room)
 
     async def move(self, old: str, new: str) -> None:
         """Carry everything over to the room that replaces an old one."""
@@ -107,10 +136,7 @@ class Directory:
         """Erase what retention, or the bot's removal from a room, no longer allows it to keep."""
         for room in await self.rooms():
             if room.left_at and room.left_at + GRACE_AFTER_LEAVING <= self.clock():
-                everything = await self.brain_of(room).forget.everything()
-                await everything.run()
-                async with self.database.write() as connection:
-                    await erasure.drop_room(connection, room)
+                await self.remove(room)
                 log.info("Erased %s, 30 days after leaving it", room.name)
             elif room.settings.retention:
                 await self.brain_of(room).expire()

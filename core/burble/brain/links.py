@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from secrets import token_hex
 
 from burble.errors import UserError
-from burble.storage import rooms, snapshots, state
+from burble.storage import pools, rooms, snapshots, state
 from burble.storage.database import Connection, Database
 from burble.types.room import Room
 
@@ -28,33 +28,36 @@ class Links:
         async with self._database.write() as connection:
             own, other = await self._pair(connection, code)
             await state.pop(connection, f"link {other.id}")
-            await rooms.link(connection, own, other)
-            await rooms.link(connection, other, own)
+            await pools.link(connection, own, other)
+            await pools.link(connection, other, own)
         return other
 
     async def share(self, names: Sequence[str]) -> list[Room]:
         """Pool rooms of this one's server. Returns those that are new to the pool."""
         async with self._database.write() as connection:
             found = await rooms.by_name(connection, names)
-            return [
-                await rooms.change(connection, room.id, shares_server=True)
+            joining = [
+                room
                 for room in found.values()
                 if room.place.server == self._room.place.server and not room.shares_server
                 if room.place.public or room.place.audience
             ]
+            for room in joining:
+                await rooms.change(connection, room.id, shares_server=True)
+        return joining
 
     async def linked(self) -> list[Room]:
         """The other rooms that this one speaks from or to."""
         async with self._database.read() as connection:
-            both = await rooms.pool(connection, self._room.id)
-            both += await rooms.takers(connection, self._room.id)
+            both = await pools.of(connection, self._room.id)
+            both += await pools.takers(connection, self._room.id)
         return list({room.id: room for room in both if room.id != self._room.id}.values())
 
     async def unlink(self) -> list[Room]:
         """Separate this room from all others, and return them."""
         others = await self.linked()
         async with self._database.write() as connection:
-            await rooms.unlink(connection, self._room)
+            await pools.unlink(connection, self._room)
             await snapshots.taint(connection, [self._room.id])
         return others
 

@@ -13,7 +13,7 @@ from burble.markov.model import Model
 from burble.markov.speaker import Speaker, Utterance
 from burble.markov.styles import check_style, installed_styles
 from burble.markov.voice import Style
-from burble.storage import messages, replies, rooms
+from burble.storage import messages, pools, replies, rooms
 from burble.storage.database import Database
 from burble.text.cleaning import clean
 from burble.text.tokens import terms_of
@@ -153,7 +153,7 @@ class Speech:
     async def _current(self, room: Room) -> tuple[Room, list[Room]]:
         """The room and those that it speaks from, anew: another process may have changed them."""
         async with self._database.read() as connection:
-            pool = await rooms.pool(connection, room.id)
+            pool = await pools.of(connection, room.id)
         for own in pool:
             if own.id == room.id:
                 return own, [own] if self.style_of(own).quotes else pool

@@ -19,7 +19,7 @@ room_option = click.option(
     "--room",
     default="default",
     metavar="NAME",
-    help="PLATFORM:ID, as burble rooms lists it, or a local name.",
+    help="A room or a server as burble rooms lists it, its id, or a local name.",
 )
 yes_option = click.option("--yes", "-y", is_flag=True, help="Erase without asking.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
@@ -51,19 +51,23 @@ async def opened(seed: int | None = None) -> AsyncIterator["Directory"]:
 
 @asynccontextmanager
 async def opened_room(
-    name: str, with_plugins: bool = False, create: bool = False
+    name: str, with_plugins: bool = False, create: bool = False, or_server: bool = False
 ) -> AsyncIterator["Brain"]:
     async with opened() as directory:
-        yield await brain_in(directory, name, with_plugins, create)
+        yield await brain_in(directory, name, with_plugins, create, or_server)
 
 
 async def brain_in(
-    directory: "Directory", name: str, with_plugins: bool = False, create: bool = False
+    directory: "Directory",
+    name: str,
+    with_plugins: bool = False,
+    create: bool = False,
+    or_server: bool = False,
 ) -> "Brain":
     """Plugins are slow to load, but must hear what is erased, and may bring the room's style."""
-    if not (create or name == "default" or await directory.existing(name)):
-        raise UserError(f"There is no room {name}. burble rooms lists the rooms.")
-    brain = await directory.brain(name)
+    from burble.cli.naming import room_meant
+
+    brain = await directory.brain(await room_meant(directory, name, create, or_server))
     if (
         with_plugins
         or brain.settings.retention

@@ -13,8 +13,10 @@ import click
 
 from burble.cli.common import (
     asynchronous,
+    brain_in,
     confirm,
     json_option,
+    opened,
     opened_room,
     room_option,
     yes_option,
@@ -122,7 +124,7 @@ async def forget(
 
     if sum(choice is not None for choice in (user, phrase, import_id)) + everything != 1:
         raise click.UsageError("Give one of --user, --phrase, --import and --all.")
-    async with opened_room(room, with_plugins=True) as brain:
+    async with opened_room(room, with_plugins=True, or_server=import_id is None) as brain:
         if user is not None:
             erasure = await brain.forget.user(user)
         elif phrase is not None:
@@ -134,6 +136,20 @@ async def forget(
         confirm(f"Erase {erasure} from {room}?", yes or not erasure)
         await erasure.run()
         click.echo(f"Erased {erasure} from {room}.")
+
+
+@click.command()
+@click.option("--room", required=True, metavar="NAME", help="A room, or a server with all of its.")
+@yes_option
+@asynchronous
+async def remove(room: str, yes: bool) -> None:
+    """Erase a room with its settings and lists."""
+    async with opened() as directory:
+        brain = await brain_in(directory, room, with_plugins=True, or_server=True)
+        everything = await brain.forget.everything()
+        confirm(f"Remove {room}, with {everything} and all its settings and lists?", yes)
+        await directory.remove(brain.room)
+    click.echo(f"Removed {room}.")
 
 
 @contextmanager

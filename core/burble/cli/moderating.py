@@ -26,7 +26,7 @@ async def block(phrases: tuple[str, ...], file: IO[bytes] | None, remove: bool, 
     if phrases and file:
         raise click.UsageError("Give either phrases or --file.")
     given = File(file.name, BytesIO(file.read())) if file else phrases
-    async with opened_room(room, create=bool(given) and not remove) as brain:
+    async with opened_room(room, create=bool(given) and not remove, or_server=True) as brain:
         if not given:
             return _list(sorted(brain.room.blocked.phrases), "Nothing is blocked.")
         changed = counted(await brain.block(given, not remove), "phrase")
@@ -43,9 +43,11 @@ async def ignore(users: tuple[str, ...], remove: bool, room: str) -> None:
     from burble.formats.authors import full_name
     from burble.types.record import counted
 
-    async with opened_room(room) as brain:
+    async with opened_room(room, or_server=True) as brain:
         if not users:
-            return _list(await brain.ignored(), "Nobody is ignored.")
+            return _list(
+                [*await brain.ignored(inherited=True), *await brain.ignored()], "Nobody is ignored."
+            )
         if not (brain.room.is_local or remove or all(":" in full_name(user) for user in users)):
             raise UserError("Give each person's id, as PLATFORM:ID.")
         changed = counted(sum([await brain.ignore(user, not remove) for user in users]), "author")

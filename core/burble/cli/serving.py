@@ -2,7 +2,7 @@
 
 import click
 
-from burble.cli.common import room_option, seed_option
+from burble.cli.common import opened, room_option, seed_option
 from burble.errors import ConfigError
 
 reload_option = click.option(
@@ -28,7 +28,17 @@ def run(reload: bool = False, or_console: bool = False) -> None:
 @reload_option
 def chat(room: str, reload: bool, random_seed: int | None) -> None:
     """Talk to a room in the terminal."""
+    import asyncio
+
     from burble.runtime import loading, running
 
     loading.configured_sections()  # which refuses a mistyped setting
-    running.run([loading.make_adapter("console", {"room": room})], seed=random_seed, reload=reload)
+    console = loading.make_adapter("console", {"room": asyncio.run(_meant(room))})
+    running.run([console], seed=random_seed, reload=reload)
+
+
+async def _meant(room: str) -> str:
+    from burble.cli.naming import room_meant
+
+    async with opened() as directory:
+        return await room_meant(directory, room, create=True)

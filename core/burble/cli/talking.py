@@ -77,14 +77,21 @@ async def reply(room: str, random_seed: int | None) -> None:
 @yes_option
 @asynchronous
 async def change(name: str, value: tuple[str, ...], room: str, yes: bool) -> None:
-    """Change one of a room's settings."""
+    """Change a setting, or with the value reset inherit it."""
+    from burble.types.settings import RoomSettings
+
     changes = {name: " ".join(value)}
     async with opened() as directory:
-        brain = await brain_in(directory, room, name.lower() in ("retention", "style"), create=True)
+        needs_plugins = name.lower() not in RoomSettings.model_fields.keys() - {
+            "retention",
+            "style",
+        }
+        brain = await brain_in(directory, room, needs_plugins, create=True, or_server=True)
         if expiring := await brain.expiring(changes):
             confirm(f"That erases {expiring} from {room}, for good. Go on?", yes)
         click.echo("\n".join(await brain.set(changes)))
-        await directory.speech.prepare(brain.room)
+        if not brain.room.is_server:
+            await directory.speech.prepare(brain.room)
 
 
 @click.command()
@@ -92,10 +99,13 @@ async def change(name: str, value: tuple[str, ...], room: str, yes: bool) -> Non
 @json_option
 @asynchronous
 async def settings(room: str, as_json: bool) -> None:
-    """Show a room's settings."""
-    async with opened_room(room) as brain:
-        values = brain.settings.as_text()
-    click.echo(json.dumps(values) if as_json else "\n".join(map(": ".join, values.items())))
+    """Show a room's settings, and where each comes from."""
+    async with opened_room(room, with_plugins=True, or_server=True) as brain:
+        listed = brain.explained()
+    if as_json:
+        click.echo(json.dumps({setting.name: setting.value for setting in listed}))
+    else:
+        click.echo("\n".join(f"{each.name}: {each.value} ({each.source})" for each in listed))
 
 
 @click.command()
@@ -113,13 +123,18 @@ async def stats(room: str, as_json: bool) -> None:
 @asynchronous
 async def rooms() -> None:
     """List the rooms."""
+    from burble.cli.naming import labels
     from burble.types.record import counted
 
     async with opened() as directory:
-        used = [room for room in await directory.rooms() if not room.is_unused]
-    for room in used:
+        used = [room for room in await directory.rooms(with_servers=True) if not room.is_unused]
+    label = labels(used)
+    for room in sorted(used, key=lambda room: label[room.id].casefold()):
         state = "left" if room.left_at else "listening" if room.settings.listen else "not listening"
-        click.echo(f"{room.name}\t{counted(room.size, 'message')}\t{state}")
+        size = "server" if room.is_server else counted(room.size, "message")
+        click.echo(
+            "\t".join([label[room.id], size, state, *([] if room.is_local else [room.name])])
+        )
     if not used:
         click.echo("There are no rooms yet.", err=True)
 

@@ -28,7 +28,7 @@ class Header(msgspec.Struct):
 
     def loadable_settings(self) -> dict[str, str]:
         """A file must not decide whose words a room keeps, nor for how long."""
-        return {k: v for k, v in self.settings.items() if k in _LOADED}
+        return {name: self.settings[name] for name in _LOADED if name in self.settings}
 
 
 class BotTurn(msgspec.Struct, omit_defaults=True):

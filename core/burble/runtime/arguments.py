@@ -10,7 +10,7 @@ from burble.brain.brain import Brain
 from burble.brain.directory import Directory
 from burble.errors import UserError
 from burble.sdk.adapter import Platforms
-from burble.sdk.commands import Command
+from burble.sdk.commands import SCOPE, Command
 from burble.sdk.parameters import Parameter, User
 from burble.storage import messages
 from burble.text.printing import printable
@@ -20,6 +20,10 @@ from burble.types.room import Room, platform_of
 
 _FULL_ID = re.compile(r"[a-z]+:\S+").fullmatch
 _MOST_ITEMS = 100  # of a list
+
+
+def given_arguments(invocation: Invocation, command: Command, typed: str) -> Mapping[str, Any]:
+    return command.split(printable(typed)) if invocation.options is None else invocation.options
 
 
 @dataclass
@@ -34,7 +38,7 @@ class Arguments:
 
     async def of(self, command: Command, typed: str) -> dict[str, Any]:
         options, arguments = self.invocation.options, {}
-        given: Mapping[str, Any] = command.split(printable(typed)) if options is None else options
+        given = given_arguments(self.invocation, command, typed)
         for parameter in command.parameters:
             value = given.get(parameter.name)
             if options is None and parameter.kind is File:
@@ -48,6 +52,8 @@ class Arguments:
                     "Attach a file" if parameter.kind is File else f"Give the {parameter.name}"
                 )
                 raise UserError(f"{missing}: {command.usage(self.invocation.prefix)}")
+        if SCOPE in command.parameters:  # which the context stands for
+            arguments.pop(SCOPE.name, None)
         return arguments
 
     async def _value(self, parameter: Parameter, value: Any) -> Any:

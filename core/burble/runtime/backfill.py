@@ -175,5 +175,5 @@ class Backfill:
         cause = brain.room.needs_notice and await self.outbox.announce(brain.room)
         if cause and any(isinstance(item, Record) for item in page.items):
             raise UserError(
-                f"I learn nothing in {brain.room.name} until I can post a notice: {cause}."
+                f"I learn nothing in {brain.room.title} until I can post a notice: {cause}."
             )

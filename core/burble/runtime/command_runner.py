@@ -5,7 +5,7 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Awaitable, Iterator
-from contextlib import AsyncExitStack, ExitStack, contextmanager
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from secrets import token_hex
 from typing import Any, NamedTuple
@@ -17,9 +17,9 @@ from burble.brain.brain import Brain
 from burble.brain.directory import Directory
 from burble.errors import StorageError, UserError
 from burble.formats.authors import full_name
-from burble.runtime.arguments import Arguments
+from burble.runtime.arguments import Arguments, given_arguments
 from burble.runtime.outbox import Outbox
-from burble.runtime.rate_limits import RateLimits
+from burble.runtime.rate_limits import TOO_FAST, RateLimits
 from burble.runtime.registry import Registry
 from burble.sdk.adapter import Platforms
 from burble.sdk.commands import PRESSES, VERDICTS, Command, Role
@@ -36,6 +36,11 @@ _MOST_JOBS = 5  # that one person has running or waiting
 _UPLOADS_AT_ONCE = 2
 _MOST_QUESTIONS, _MOST_COOLING = 1000, 20_000
 _VERDICT = "a verdict"  # as the action of a button; no function has this name
+_ONLY = {
+    Role.MODERATOR: "Only a moderator can use {}.",
+    Role.MANAGER: "Only someone who manages this server can use {} for all of it.",
+    Role.OPERATOR: "Only the bot's operator can use {}.",
+}
 log = logging.getLogger(__name__)
 audit = logging.getLogger("burble.audit")
 
@@ -108,6 +113,8 @@ class CommandRunner:
                 raise _NotForThem("Try: " + ", ".join(c.usage(invocation.prefix) for c in related))
             raise _NotForThem(f"There is no such command. {invocation.prefix}help lists them.")
         command, typed = found
+        with suppress(UserError):  # a mistake is told once the role has been checked
+            command = command.for_scope(given_arguments(invocation, command, typed))
         if (context := await self._authorised(command, invocation, brain, turn)) is None:
             return None
         async with AsyncExitStack() as held:
@@ -158,8 +165,12 @@ class CommandRunner:
     async def _has_role(self, role: Role, invocation: Invocation) -> bool:
         if role is Role.MODERATOR:
             return await invocation.is_moderator()
-        is_listed = invocation.user in map(full_name, self.directory.config.operators)
-        return is_listed or self.platforms.adapter(invocation.place.room).is_local
+        adapter = self.platforms.adapter(invocation.place.room)
+        if role is Role.MANAGER:
+            return await adapter.manages(invocation.place.room, invocation.user)
+        return adapter.is_local or invocation.user in map(
+            full_name, self.directory.config.operators
+        )
 
     async def _authorised(
         self, command: Command, invocation: Invocation, brain: Brain, turn: Turn
@@ -167,17 +178,24 @@ class CommandRunner:
         room, user = brain.room, invocation.user
         if command.plugin in room.disabled_plugins:
             raise _NotForThem(f"The {command.plugin} plugin is switched off here.")
+        if command.role is Role.MANAGER and room.place.server is None:
+            raise _NotForThem("This room is not part of a server.")
         if command.role is not Role.ANYONE:
             if not await self._has_role(command.role, invocation):
                 audit.info("%s was refused %s in %s", user, command.name, room.name)
-                who = "a moderator" if command.role is Role.MODERATOR else "the bot's operator"
-                raise _NotForThem(f"Only {who} can use {invocation.prefix}{command.name}.")
-            audit.info("%s ran %s in %s", user, command.name, room.name)
+                raise _NotForThem(_ONLY[command.role].format(invocation.prefix + command.name))
+            where = room.place.whole_server.room if command.role is Role.MANAGER else room.name
+            audit.info("%s ran %s in %s", user, command.name, where)
         # Nobody loses their rights over their own data.
         elif not (command.private or await self.limits.claim(room, user)):
+            if self.limits.is_news(room, user):
+                raise UserError(TOO_FAST)
             return None
         host, turn.is_private = self.registry.plugins[command.plugin].host, command.private
-        return Context(host, brain, user, turn, invocation, command.private)
+        context = Context(host, brain, user, turn, invocation, command.private)
+        if command.role is Role.MANAGER:
+            await context._widen_to_server()
+        return context
 
     async def _queue_up(self, command: Command, user: str, turn: Turn) -> None:
         """Uploads and searches through all rooms are costly, so each person's run one by one."""

@@ -14,7 +14,7 @@ from burble.brain.screening import is_command
 from burble.errors import StorageError
 from burble.runtime.dispatcher import UNASKED_LIMIT, Dispatcher, Handler
 from burble.runtime.outbox import Outbox
-from burble.runtime.rate_limits import RateLimits
+from burble.runtime.rate_limits import TOO_FAST, RateLimits
 from burble.runtime.registry import Registry
 from burble.sdk.context import Context
 from burble.sdk.dialogs import Dialogs, Turn
@@ -102,6 +102,9 @@ class Handlers:
             await self._for_plugins(message, turn, allowance)
         if allowance.attempts > attempts:
             return
+        is_live_question = message.addressed and not message.backlog
+        if is_live_question and self.limits.is_news(room, message.author):
+            await self.outbox.deliver(room.name, turn.respond, Reply(TOO_FAST))
         for plugin, context in listeners if self._may_speak(room, message) else ():
             for responder in plugin.responders:
                 if answer := await self.registry.guarded(context, responder(context, message)):

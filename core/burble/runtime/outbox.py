@@ -92,8 +92,9 @@ class Outbox:
                 cause = str(error) if isinstance(error, BurbleError) else type(error).__name__
                 self._report_mute(room.name, cause)
                 return cause
-            async with rooms.changing(self._directory.database, room.id) as (connection, current):
-                await rooms.change(connection, room.id, announced=current.settings.listen)
+            async with rooms.changing(self._directory.database, room) as (connection, current):
+                now, listens = int(self._directory.clock()), current.settings.listen
+                await rooms.change(connection, room.id, announced=listens, listening_since=now)
         return None
 
     def _fitted(self, room: Room, reply: Reply) -> Reply:

@@ -15,12 +15,14 @@ from burble.types.room import Room
 LONGEST_EXCHANGE = 50
 _EXCHANGE_PAUSE = 120  # seconds
 _REMEMBERED = 20_000
+TOO_FAST = "That is more than I may answer. Give me two minutes."
 
 
 @dataclass
 class _Exchange:
     times: deque[float]  # of the latest answers
     length: int = 0
+    is_told: bool = False  # of having reached a limit
 
 
 class RateLimits:
@@ -40,11 +42,19 @@ class RateLimits:
         recent = sum(now - time < 60 for time in exchange.times)
         return recent < self._per_minute and exchange.length < LONGEST_EXCHANGE
 
+    def is_news(self, room: Room, user: str) -> bool:
+        """Whether a person has had enough, and is yet to be told. True once until they pause."""
+        exchange = self._exchange(room, user)
+        if self.may_answer(room, user) or exchange.is_told:
+            return False
+        exchange.is_told = True
+        return True
+
     async def claim(self, room: Room, user: str, asked: bool = True) -> bool:
         """Count one answer to a person, unless they are ignored or have had enough."""
         if not self.may_answer(room, user):
             return False
-        if (await consent.standing(self._database, user, room.id)).ignored:
+        if (await consent.standing(self._database, user, room)).ignored:
             return False
         if not asked:
             self._last_unasked[room.id] = self._clock()

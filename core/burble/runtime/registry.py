@@ -7,8 +7,10 @@ from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
+from burble.brain.catalogue import Catalogue
 from burble.config import Config, validated
-from burble.errors import BurbleError, ConfigError
+from burble.errors import BurbleError, ConfigError, SettingError
+from burble.markov.styles import check_style
 from burble.markov.voice import Style
 from burble.runtime.loading import Candidate
 from burble.sdk.commands import Commands
@@ -27,7 +29,10 @@ class Loaded(NamedTuple):
 
 
 class Registry:
-    def __init__(self, config: Config, styles: dict[str, Style], counts: Counter[str]) -> None:
+    def __init__(
+        self, config: Config, styles: dict[str, Style], catalogue: Catalogue, counts: Counter[str]
+    ) -> None:
+        self._catalogue = catalogue
         self.commands = Commands()
         self.plugins: dict[str, Loaded] = {}
         self.listeners: list[Loaded] = []  # those that handle events, by rank
@@ -53,6 +58,7 @@ class Registry:
                     f"The {candidate.name} plugin is required, and cannot be replaced."
                 )
             self.load(candidate)
+        self._check_defaults()
 
     def skip(self, name: str, cause: str, is_vital: bool) -> None:
         if is_vital:
@@ -134,9 +140,23 @@ class Registry:
         settings = validated(plugin.settings_model, section, "plugins", name)
         self.plugins[name] = Loaded(plugin, self._host_for(name, settings))
         self._styles |= plugin.styles
+        if plugin.room_settings:
+            self._catalogue.models[name] = plugin.room_settings
         self._rank()
 
+    def _check_defaults(self) -> None:
+        defaults, absent = self._config.defaults, {*self.broken, *self._config.disabled_plugins}
+        try:
+            if "style" in defaults and not absent:
+                check_style(defaults["style"], self._styles)
+            for name in defaults:
+                if "." in name and name.rpartition(".")[0] not in absent:
+                    self._catalogue.check(name, defaults)
+        except SettingError as error:
+            raise ConfigError(f"Bad setting in [defaults]: {error}") from None
+
     def _unload(self, name: str) -> None:
+        self._catalogue.models.pop(name, None)
         if loaded := self.plugins.pop(name, None):
             for command in loaded.plugin.commands:
                 del self.commands[command.name]

@@ -42,7 +42,9 @@ class Runtime:
         self.directory, self.config, self.counts = directory, directory.config, Counter[str]()
         self.platforms, self.background = Platforms(adapters), Background()
         self.dispatcher = Dispatcher(self.platforms.responder, self.background, self.counts)
-        self.registry = Registry(self.config, directory.speech.styles, self.counts)
+        self.registry = Registry(
+            self.config, directory.speech.styles, directory.catalogue, self.counts
+        )
         self.outbox = Outbox(directory, self.platforms, self.registry.learns, self.counts)
         self.backfill = Backfill(directory, self.platforms, self.outbox, self.registry.learns)
         self.dialogs, self.hooks = Dialogs(directory.clock), Hooks(directory, self.registry)

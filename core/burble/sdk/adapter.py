@@ -69,6 +69,8 @@ class Adapter(ABC):
     questions: ClassVar[tuple[str, ...]] = ()  # the settings that `burble init` asks for
     prefix = "/"  # what commands start with
     is_local = False  # whether it talks with the operator, and so may open any room
+    room_ids = ".+"  # an expression that every id of a room matches
+    joins_servers = False  # whether it is in all of a server or in none of it
     # What its `respond` does itself. Without them, the core puts choices and a name in the text.
     has_buttons = has_pings = False
     client: Any = None  # the platform's own, for plugins that need more than Burble offers
@@ -107,6 +109,26 @@ class Adapter(ABC):
     async def public_rooms(self, room: str, moderator: str) -> list[Place]:
         """The rooms on the same server that its members all read and this person moderates."""
         raise UserError("This room is not part of a server.")
+
+    async def server_rooms(self, room: str, reader: str | None) -> list[Place]:
+        """The rooms on the same server that the bot can read, and that person too."""
+        return []
+
+    async def manages(self, room: str, user: str) -> bool:
+        """Whether a person decides for the whole server of a room."""
+        return self.is_local
+
+    async def offered_servers(self, room: str) -> dict[str, str]:
+        """The servers that a room's moderator may choose between, each with its title."""
+        return {}
+
+    async def choose_server(self, room: str, server: str | None) -> Place:
+        """Make a room part of one of those, or of none. Returns its place then."""
+        raise UserError("A room cannot change its server here.")
+
+    async def depart(self, room: str, whole_server: bool) -> None:
+        """Take the bot out of a room, or out of its server."""
+        raise UserError("I cannot leave this room.")
 
     async def moderates(self, room: str, user: str) -> bool:
         """Asked about other rooms than the one in which a person has run a command."""

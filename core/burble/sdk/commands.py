@@ -2,8 +2,8 @@
 
 import inspect
 import re
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, get_type_hints
 
@@ -25,7 +25,13 @@ _FIRST_WORD = re.compile(r'\s*(?:"([^"]*)"|(\S*))\s*').match
 class Role(Enum):
     ANYONE = "anyone"
     MODERATOR = "moderator"
+    MANAGER = "manager"  # of the room's server
     OPERATOR = "operator"
+
+
+SCOPE = Parameter(
+    "scope", "This room, or its whole server", str, ("room", "server"), "room", None, True, False
+)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,12 @@ class Command:
     quiet: bool = False  # the same, but only where that costs nothing
     slow: bool = False  # exempt from the time limit on handlers
     cooldown: float = 0  # seconds, for one person in one room
+
+    def for_scope(self, given: Mapping[str, Any]) -> "Command":
+        """For a whole server, it takes a manager."""
+        if SCOPE in self.parameters and SCOPE.convert(given.get("scope") or "room") == "server":
+            return replace(self, role=Role.MANAGER)
+        return self
 
     def usage(self, prefix: str) -> str:
         named = (f"[{p.name}=…]" for p in self.parameters if p not in self._positional)
@@ -79,18 +91,22 @@ class Command:
         return arguments
 
 
-def declare(run: Callable[..., Awaitable[Any]], name: str, **how: Any) -> Command:
+def declare(
+    run: Callable[..., Awaitable[Any]], name: str, scoped: bool = False, **how: Any
+) -> Command:
     """Read a command from its function. Raises TypeError for one that a platform would refuse."""
     hints = get_type_hints(run, include_extras=True)
     _, *declared = inspect.signature(run).parameters.values()
     description = (inspect.getdoc(run) or "").partition("\n")[0]
     parameters = tuple(read_parameter(each, hints.get(each.name)) for each in declared)
+    parameters += (SCOPE,) if scoped else ()
     names = [*name.split(" "), *(p.name for p in parameters)]
     descriptions = [description, *(p.description for p in parameters)]
     choices = [str(choice) for p in parameters for choice in p.choices]
     faults = {
         "must be an async function": not inspect.iscoroutinefunction(run),
         "needs names of 1 to 32 lowercase letters, digits, - or _": not all(map(_NAME, names)),
+        "can have a scope only for moderators": scoped and how.get("role") is not Role.MODERATOR,
         "is nested more than three words deep": name.count(" ") > 2,
         "needs a docstring, and descriptions of at most 100 characters": not all(
             0 < len(text) <= _LONGEST_DESCRIPTION for text in descriptions + choices

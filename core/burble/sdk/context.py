@@ -6,13 +6,14 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Generic
+from typing import TYPE_CHECKING, Any, Generic, cast
 from urllib.parse import unquote
 
 from pydantic import BaseModel
 from typing_extensions import TypeVar
 
 from burble.brain.brain import Brain
+from burble.brain.catalogue import Setting
 from burble.brain.directory import Directory
 from burble.brain.reply import Provenance
 from burble.config import Config
@@ -22,11 +23,13 @@ from burble.sdk.commands import Commands
 from burble.sdk.dialogs import Dialogs, Turn
 from burble.sdk.jobs import Jobs
 from burble.sdk.ports import Backfill, Outbox, Registry, Web
+from burble.sdk.servers import Server
 from burble.storage.plugin_data import Store
 from burble.storage.schema import EVERYWHERE
 from burble.text.printing import printable
 from burble.types.events import Invocation, Message
 from burble.types.reply import Reply, Respond, without_controls
+from burble.types.room import Room
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -39,6 +42,7 @@ class NoSettings(BaseModel, extra="forbid"):
 
 
 S = TypeVar("S", bound=BaseModel, default=NoSettings)
+M = TypeVar("M", bound=BaseModel)
 
 
 @dataclass
@@ -77,6 +81,11 @@ class Host(Generic[S]):
     def styles(self) -> list[str]:
         return sorted(self._directory.speech.styles)
 
+    @property
+    def room_settings(self) -> list[Setting]:
+        """Burble's and all plugins', with their defaults."""
+        return self._directory.catalogue.listed()
+
     def store(self, user: str = "") -> Store:
         """Values that belong to no room: the plugin's own, or one person's."""
         return Store(self._directory.database, self.name, EVERYWHERE, user)
@@ -112,11 +121,29 @@ class Context(Generic[S]):
 
     def __post_init__(self) -> None:
         self._first_turn = self._turn
+        self._server: Brain | None = None
         self._private_ids: set[str | None] = set()  # of the messages that only the person sees
 
     @property
     def settings(self) -> S:
         return self.host.settings
+
+    def room_settings(self, model: type[M]) -> M:
+        """The plugin's, as they are in this room. `model` is the one that it declares."""
+        catalogue = self.host._directory.catalogue
+        if catalogue.models.get(self.host.name) is not model:
+            raise TypeError(f"Declare it first, as Plugin(room_settings={model.__name__}).")
+        return cast(M, catalogue.of_plugin(self.host.name, self.brain.room))
+
+    @property
+    def scope(self) -> Brain:
+        """What a command is for: the server's brain if it runs for all of that, or the room's."""
+        return self._server or self.brain
+
+    @property
+    def server(self) -> Server:
+        """This room's place on its server."""
+        return Server(self.host._directory, self._adapter, self.brain, self.user)
 
     @property
     def prefix(self) -> str:
@@ -212,10 +239,12 @@ class Context(Generic[S]):
         return printable(name or user.removeprefix(f"{self._adapter.name}:"))
 
     async def room_name(self, room: str | None = None) -> str:
-        """Of this room or another. One that has no name, or is out of reach, goes by its id."""
+        """Of this room or another. One that has no name goes by its id."""
         room, name = room or self.brain.room.name, None
         with suppress(BurbleError):
             name = await self.host._platforms.adapter(room).name_of(room, None)
+        if not name and (stored := await self.host._directory.existing(room)):
+            name = stored.title
         return printable(name or room)
 
     @property
@@ -243,15 +272,25 @@ class Context(Generic[S]):
         return self._adapter.spell(user)
 
     async def listen(self) -> None:
-        """Start learning here, and post the notice of that. Raises if nothing can be learned."""
-        room = self.brain.room
-        if not self.host._registry.learns(room):
+        """Start learning in the scope, and post the notices. Raises if nothing can be learned."""
+        if not self.host._registry.learns(self.scope.room):
             raise UserError("I learn nothing here while the learn plugin is switched off.")
-        await self.brain.set({"listen": "on"})
+        await self.scope.set({"listen": "on"})
+        listening = [r for r in await self.scope.rooms() if r.settings.listen and not r.left_at]
+        troubles = [await self._announce(room) for room in listening]
+        if all(troubles):
+            raise UserError(troubles[0] if troubles else "No room here is open to all members.")
+
+    async def _announce(self, room: Room) -> str | None:
+        """Returns why nothing can be learned there, if that is so."""
+        where = "here" if room.id == self.brain.room.id else f"in {room.title}"
+        if not self.host._registry.learns(room):
+            return f"I learn nothing {where} while the learn plugin is switched off."
         if cause := await self._adapter.obstacle(room.name):
-            raise UserError(f"I cannot listen here yet: {cause}.")
+            return f"I cannot listen {where} yet: {cause}."
         if cause := await self.host._outbox.announce(room):
-            raise UserError(f"I learn nothing here until I can post a notice about it: {cause}.")
+            return f"I learn nothing {where} until I can post a notice about it: {cause}."
+        return None
 
     async def public_rooms(self) -> list[str]:
         """The rooms on this server that its members all read, and that the asker moderates."""
@@ -272,6 +311,9 @@ class Context(Generic[S]):
         named = message and unquote(message.partition("?")[0].rpartition("/")[2])
         answered = self.invocation.reply_to if self.invocation else None
         return await self.brain.trace(named or answered, self._moderates)
+
+    async def _widen_to_server(self) -> None:
+        self._server = await self.server.brain()
 
     async def _moderates(self, room: str) -> bool:
         with suppress(BurbleError):  # as when another process serves that room

@@ -55,22 +55,26 @@ Compose = TypeVar("Compose", bound=Callable[[Voice], Iterable[Draft | str]])
 
 
 class Plugin(Generic[S]):
-    """`settings` is a pydantic model, filled from [plugins.NAME]. A room can switch off any
-    plugin that is not `required`. Responders of lower `rank` are asked first. Rooms are told
-    that the bot listens only while a plugin that `learns` is on. `uses` has platforms ask for
-    the permissions that those take.
+    """`settings` is a pydantic model, filled from [plugins.NAME], and `room_settings` one that
+    moderators fill with /set. A room can switch off any plugin that is not `required`. Responders
+    of lower `rank` are asked first. Rooms are told that the bot listens only while a plugin that
+    `learns` is on. `uses` has platforms ask for the permissions that those take.
     """
 
     def __init__(
         self,
         settings: type[S] | None = None,
         *,
+        room_settings: type[BaseModel] | None = None,
         required: bool = False,
         rank: int = 0,
         learns: bool = False,
         uses: Collection[Literal["reactions", "cards"]] = (),
     ) -> None:
         self.settings_model: type[BaseModel] = settings or NoSettings
+        self.room_settings = room_settings
+        if room_settings and any(f.is_required() for f in room_settings.model_fields.values()):
+            raise TypeError("Each room setting needs a default.")
         self.required = required
         self.rank = rank
         self.learns = learns
@@ -98,6 +102,7 @@ class Plugin(Generic[S]):
         quiet: bool = False,
         slow: bool = False,
         cooldown: float = 0,
+        scoped: bool = False,
     ) -> Callable[[Handler], Handler]:
         """Declare a command by its signature and docstring. "forget me" names a subcommand."""
 
@@ -109,7 +114,7 @@ class Plugin(Generic[S]):
                 "slow": slow,
                 "cooldown": cooldown,
             }
-            self.commands.append(declare(run, name or run.__name__, **how))
+            self.commands.append(declare(run, name or run.__name__, scoped, **how))
             return run
 
         return record

@@ -38,14 +38,19 @@ class Standings:
     def __init__(self, rows: dict[tuple[str, int], Standing]) -> None:
         self._rows = rows
 
-    def of(self, author: str | None, room_id: int) -> Standing:
+    def of(self, author: str | None, room: Room) -> Standing:
         if not self._rows or author is None:
             return _ORDINARY
-        author = full_name(author)
-        everywhere = self._rows.get((author, EVERYWHERE), _ORDINARY)
-        return self._rows.get((author, room_id), _ORDINARY)._replace(
-            opted_out=everywhere.opted_out, forgotten_at=everywhere.forgotten_at
+        everywhere = self._rows.get((full_name(author), EVERYWHERE), _ORDINARY)
+        return self._rows.get((full_name(author), room.id), _ORDINARY)._replace(
+            opted_out=everywhere.opted_out,
+            forgotten_at=everywhere.forgotten_at,
+            ignored=self.is_ignored(author, room.id) or self.is_ignored(author, room.server_id),
         )
+
+    def is_ignored(self, author: str, scope_id: int | None) -> bool:
+        """By the list of that one room or server."""
+        return self._rows.get((full_name(author), scope_id or EVERYWHERE), _ORDINARY).ignored
 
     async def mend_clock(self, connection: Connection, live: list[Record], now: int) -> None:
         """Whoever speaks now cannot have asked to be forgotten later. A clock was wrong then."""
@@ -63,10 +68,10 @@ async def standings(connection: Connection, authors: Collection[str | None]) -> 
     return Standings({(author, room_id): Standing(*rest) for author, room_id, *rest in rows})
 
 
-async def standing(database: Database, author: str, room_id: int) -> Standing:
+async def standing(database: Database, author: str, room: Room) -> Standing:
     async with database.read() as connection:
         found = await standings(connection, [author])
-    return found.of(author, room_id)
+    return found.of(author, room)
 
 
 async def change(connection: Connection, author: str, room_id: int, **values: object) -> None:

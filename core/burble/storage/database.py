@@ -1,6 +1,7 @@
 """Connections to SQLite or PostgreSQL, and the few things that they spell differently."""
 
 import asyncio
+import json
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
@@ -30,6 +31,7 @@ from burble.errors import StorageError
 from burble.storage.engines import PATIENCE, SqliteFile, locate
 
 CHUNK = 2000  # rows in one statement or short transaction
+ROOM_DEFAULTS = "room defaults"  # in a connection's info: the operator's, as JSON
 _WAIT_FOR_DISK = (
     "SELECT set_config('synchronous_commit', 'on', true) "
     "WHERE current_setting('synchronous_commit') = 'off'"
@@ -42,7 +44,7 @@ Connection = AsyncConnection
 
 class Database:
     def __init__(self, config: Config) -> None:
-        self._where = locate(config)
+        self._where, self._room_defaults = locate(config), json.dumps(config.defaults)
         self.is_sqlite = isinstance(self._where, SqliteFile)
         # SQLite has one writer at a time, and a pool of one queues them fairly.
         self._writer = self._where.engine(pool_size=1 if self.is_sqlite else 5)
@@ -141,9 +143,11 @@ class Database:
 
     async def _connect(self, engine: AsyncEngine) -> AsyncConnection:
         try:
-            return await engine.connect()
+            connection = await engine.connect()
         except Exception as error:  # the driver's own errors can arrive unwrapped here
             raise self._failure(error) from error
+        connection.info[ROOM_DEFAULTS] = self._room_defaults
+        return connection
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

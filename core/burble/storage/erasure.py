@@ -12,6 +12,7 @@ from burble.storage import (
     imports,
     messages,
     plugin_data,
+    pools,
     rooms,
     schema,
     snapshots,
@@ -195,7 +196,7 @@ async def note_erasure(
 
 async def drop_room(connection: Connection, room: Room) -> None:
     """Remove what is left of a room whose messages are erased."""
-    await rooms.unlink(connection, room)
+    await pools.unlink(connection, room)
     tables: list[Table] = [schema.imports, schema.people, schema.tombstones, schema.edits]
     for table in tables:
         await connection.execute(delete(table).where(table.c.room_id == room.id))

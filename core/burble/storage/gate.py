@@ -112,7 +112,9 @@ async def _objections(
     speakers = {(room_id, record.author) for room_id, record in entries}
     standings = await consent.standings(connection, {author for _, author in speakers})
     await standings.mend_clock(connection, intake.said_just_now, intake.now)
-    standing_of = {(room_id, author): standings.of(author, room_id) for room_id, author in speakers}
+    standing_of = {
+        (room_id, author): standings.of(author, locked[room_id]) for room_id, author in speakers
+    }
     against = {
         (room_id, author): objection_to_author(locked[room_id], author, standing, intake)
         for (room_id, author), standing in standing_of.items()

@@ -1,4 +1,4 @@
-"""Rooms, and the links between them."""
+"""Reading and changing rooms. A server is stored as a room without messages, for its rules."""
 
 import json
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
@@ -9,78 +9,88 @@ from threading import Lock
 from typing import Any
 
 from cachetools import LRUCache, cached
-from sqlalchemy import (
-    ColumnElement,
-    Integer,
-    Select,
-    and_,
-    bindparam,
-    delete,
-    or_,
-    select,
-    update,
-)
+from sqlalchemy import ColumnElement, Select, bindparam, func, select, update
 
 from burble.errors import UserError
-from burble.storage.database import Connection, Database, among, upsert
-from burble.storage.schema import links, rooms
+from burble.storage.database import ROOM_DEFAULTS, Connection, Database, among
+from burble.storage.schema import rooms
 from burble.text.phrases import Phrases
-from burble.types.room import Audience, Place, Room, platform_of
+from burble.types.room import WHOLE_SERVER, Audience, Place, Room, platform_of
+from burble.types.rules import Rules, layered
 from burble.types.settings import RoomSettings
 
 _CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # bytes
-_LOCAL_SETTINGS = json.dumps({"listen": "on"})
-_COLUMNS = rooms.c[
-    *("id", "name", "settings", "blocked", "disabled_plugins"),
-    *Place._fields[1:],
-    *Room._fields[Room._fields.index("shares_server") :],
-]
+_servers = rooms.alias("servers")
+WITH_SERVER = select(
+    *rooms.c["id", "name", "account", "server", "public", "partner", "audience", "title"],
+    _servers.c.title,
+    *rooms.c["settings", "plugins", "blocked"],
+    func.coalesce(_servers.c.settings, "{}"),
+    func.coalesce(_servers.c.plugins, "{}"),
+    func.coalesce(_servers.c.blocked, "[]"),
+    _servers.c.id,
+    *rooms.c[*Room._fields[Room._fields.index("shares_server") :]],
+).outerjoin_from(rooms, _servers, _servers.c.name == rooms.c.server + WHOLE_SERVER)
 
 
-def _room(row: Sequence[Any]) -> Room:
-    id_, name, settings, blocked, disabled, account, server, public, partner, audience, *rest = row
+def _room(row: Sequence[Any], defaults: str) -> Room:
+    id_, name, account, server, public, partner, audience, title, server_title, *rest = row
+    settings, plugins, blocked, server_settings, server_plugins, server_blocked, *rest = rest
     audience = audience and Audience(*map(tuple, json.loads(audience)))
-    place, off = (
-        Place(name, account, server, public, partner, audience),
-        tuple(json.loads(disabled)),
+    place = Place(name, account, server, public, partner, audience, title, server_title)
+    own = Rules(_parsed(settings), _phrases(blocked)[0], _parsed(plugins))
+    inherited = Rules(
+        _inherited(server_settings, place.is_open),
+        _phrases(server_blocked)[0],
+        _parsed(server_plugins),
     )
-    return Room(id_, name, place, _settings(settings), _phrases(blocked)[0], off, *rest)
+    is_local, switches = platform_of(name) is None, {**inherited.plugins, **own.plugins}
+    return Room(
+        id_,
+        name,
+        place,
+        _settings(defaults, server_settings, settings, place.is_open, is_local),
+        _phrases(server_blocked, blocked)[0],
+        tuple(sorted(plugin for plugin, is_on in switches.items() if not is_on)),
+        own,
+        inherited,
+        *rest,
+    )
 
 
 @lru_cache(maxsize=1024)
-def _settings(stored: str) -> RoomSettings:
-    return RoomSettings().changed(json.loads(stored))
+def _parsed(stored: str) -> Mapping[str, Any]:
+    return dict(json.loads(stored))
+
+
+def _inherited(of_server: str, is_open: bool) -> Mapping[str, str]:
+    """A server's listening does not reach its private rooms."""
+    return {k: v for k, v in _parsed(of_server).items() if is_open or k != "listen"}
+
+
+@lru_cache(maxsize=1024)
+def _settings(
+    defaults: str, of_server: str, own: str, is_open: bool, is_local: bool
+) -> RoomSettings:
+    scopes = _parsed(defaults), _inherited(of_server, is_open), _parsed(own)
+    return RoomSettings.of(layered({"listen": "on" if is_local else "off"}, *scopes))
 
 
 # Bounded by size, since every change to a list leaves the one before it here.
 @cached(LRUCache(_CACHED_PHRASES, getsizeof=itemgetter(1)), lock=Lock())
-def _phrases(stored: str) -> tuple[Phrases, int]:
-    return Phrases(json.loads(stored)), len(stored.encode()) + _EMPTY_PHRASES
-
-
-def _columns_of(place: Place) -> dict[str, object]:
-    audience = place.audience and json.dumps(place.audience)
-    named = {name: getattr(place, name) for name in ("account", "server", "public", "partner")}
-    return named | {"audience": audience}
+def _phrases(*lists: str) -> tuple[Phrases, int]:
+    phrases = dict.fromkeys(phrase for stored in lists for phrase in json.loads(stored))
+    return Phrases(phrases), len("".join(lists).encode()) + _EMPTY_PHRASES
 
 
 def locking(condition: ColumnElement[bool]) -> Select[Any]:
     # Always locking in one order rules out deadlocks.
-    return select(*_COLUMNS).where(condition).order_by(rooms.c.id).with_for_update()
-
-
-def _pool_query() -> Select[Any]:
-    own = bindparam("room_id", type_=Integer)
-    server = select(rooms.c.server).where(rooms.c.id == own, rooms.c.shares_server).correlate(None)
-    givers = select(links.c.giver_id).where(links.c.taker_id == own)
-    peers = and_(rooms.c.shares_server, rooms.c.server.in_(server))
-    return select(*_COLUMNS).where(or_(rooms.c.id == own, rooms.c.id.in_(givers), peers))
+    return WITH_SERVER.where(condition).order_by(rooms.c.id).with_for_update(of=rooms)
 
 
 # Built once, since these run for every message.
-_BY_NAME = select(*_COLUMNS).where(among(rooms.c.name, "names"))
+_BY_NAME = WITH_SERVER.where(among(rooms.c.name, "names"))
 _LOCKED = locking(among(rooms.c.id, "ids"))
-_POOL = _pool_query().order_by(rooms.c.id)
 _GROW = (
     update(rooms)
     .where(rooms.c.id == bindparam("room_id"))
@@ -92,9 +102,14 @@ _GROW = (
 )
 
 
+async def selected(connection: Connection, query: Select[Any], **parameters: object) -> list[Room]:
+    """The rooms of a query that is built on `WITH_SERVER`."""
+    rows, defaults = await connection.execute(query, parameters), connection.info[ROOM_DEFAULTS]
+    return [_room(row, defaults) for row in rows.all()]
+
+
 async def by_name(connection: Connection, names: Collection[str]) -> dict[str, Room]:
-    rows = await connection.execute(_BY_NAME, {"names": list(names)})
-    return {room.name: room for room in map(_room, rows.all())}
+    return {room.name: room for room in await selected(connection, _BY_NAME, names=list(names))}
 
 
 async def by_id(connection: Connection, ids: Collection[int]) -> dict[int, Room]:
@@ -102,73 +117,50 @@ async def by_id(connection: Connection, ids: Collection[int]) -> dict[int, Room]
 
 
 async def every(connection: Connection, *conditions: ColumnElement[bool]) -> list[Room]:
-    rows = await connection.execute(select(*_COLUMNS).where(*conditions).order_by(rooms.c.name))
-    return list(map(_room, rows.all()))
+    return await selected(connection, WITH_SERVER.where(*conditions).order_by(rooms.c.name))
+
+
+def _within(scope: Room) -> ColumnElement[bool]:
+    is_itself = rooms.c.id == scope.id
+    if not scope.is_server:
+        return is_itself
+    return is_itself | (rooms.c.server == scope.name.removesuffix(WHOLE_SERVER))
+
+
+async def within(connection: Connection, scope: Room) -> list[Room]:
+    """A server's rooms, or else the room itself."""
+    return [room for room in await every(connection, _within(scope)) if not room.is_server]
 
 
 async def lock(connection: Connection, ids: Collection[int]) -> dict[int, Room]:
     """Read rooms and hold off their other writers until the transaction ends."""
-    rows = await connection.execute(_LOCKED, {"ids": list(ids)})
-    return {room.id: room for room in map(_room, rows.all())}
-
-
-async def pool(connection: Connection, room_id: int) -> list[Room]:
-    """A room and those whose messages it may speak from."""
-    linked = list(map(_room, await connection.execute(_POOL, {"room_id": room_id})))
-    own = next((room for room in linked if room.id == room_id), None)
-    return [room for room in linked if own and (room is own or room.place.may_give_to(own.place))]
-
-
-async def at(database: Database, places: Sequence[Place]) -> list[Room]:
-    """The room at each place, which is created or brought up to date if need be."""
-    wanted = {place.room: place for place in places}
-    async with database.read() as connection:
-        found = await by_name(connection, wanted)
-    missing = [place for name, place in wanted.items() if name not in found]
-    stale = [room for room in found.values() if not _is_at(room, wanted[room.name])]
-    if missing or stale:
-        async with database.write() as connection:
-            for room in stale:
-                await change(connection, room.id, left_at=None, **_columns_of(wanted[room.name]))
-            if missing:
-                await _create(connection, missing)
-            found = await by_name(connection, wanted)
-    return [found[place.room] for place in places]
-
-
-def _is_at(room: Room, place: Place) -> bool:
-    return place.account is None or (room.place == place and room.left_at is None)
+    return {room.id: room for room in await selected(connection, _LOCKED, ids=list(ids))}
 
 
 @asynccontextmanager
-async def changing(database: Database, room_id: int) -> AsyncIterator[tuple[Connection, Room]]:
-    """A transaction in which a room is locked, and the room as it is then."""
+async def changing(database: Database, scope: Room) -> AsyncIterator[tuple[Connection, Room]]:
+    """A transaction in which a room is locked, a server with all of its, and how it is then."""
     async with database.write() as connection:
-        if not (locked := await lock(connection, [room_id])):
+        locked = {room.id: room for room in await selected(connection, locking(_within(scope)))}
+        if scope.id not in locked:
             raise UserError("This room's data has been erased.")
-        yield connection, locked[room_id]
+        yield connection, locked[scope.id]
 
 
-async def _create(connection: Connection, places: Sequence[Place]) -> None:
-    rows = [
-        {"name": p.room, **_columns_of(p)}
-        | {"settings": "{}" if platform_of(p.room) else _LOCAL_SETTINGS}
-        for p in sorted(places, key=lambda place: place.room)
-    ]
-    await connection.execute(upsert(connection, rooms).on_conflict_do_nothing(), rows)
+async def change(connection: Connection, room_id: int, **values: Any) -> None:
+    for name in values.keys() & {"settings", "blocked", "plugins"}:
+        values[name] = json.dumps(values[name], sort_keys=True)
+    await connection.execute(update(rooms).where(rooms.c.id == room_id).values(values))
 
 
-async def change(connection: Connection, room_id: int, **values: Any) -> Room:
-    if "settings" in values:
-        values["settings"] = values["settings"].as_text()
-    for name in values.keys() & {"settings", "blocked", "disabled_plugins"}:
-        values[name] = json.dumps(values[name])
-    changed = update(rooms).where(rooms.c.id == room_id).values(values).returning(*_COLUMNS)
-    room = _room((await connection.execute(changed)).one())
-    is_closed = room.left_at or not (room.place.public or room.place.audience)
-    if ("public" in values or "left_at" in values) and is_closed:
-        return await _stop_giving(connection, room)
-    return room
+async def reread(connection: Connection, room: Room) -> Room:
+    return (await by_id(connection, [room.id])).get(room.id, room)
+
+
+async def withdraw_notice(connection: Connection, room: Room) -> None:
+    """A room that has stopped listening must be told again before it learns."""
+    if room.announced and not room.settings.listen:
+        await change(connection, room.id, announced=False)
 
 
 async def grow(
@@ -177,25 +169,3 @@ async def grow(
     """Both are by room."""
     rows = [{"room_id": r, "added": n, "bytes": text_bytes[r]} for r, n in messages.items()]
     await connection.execute(_GROW, rows)
-
-
-async def link(connection: Connection, giver: Room, taker: Room) -> None:
-    """Let one room speak from another's messages, if its readers may read those."""
-    if giver.place.may_give_to(taker.place):
-        insert = upsert(connection, links).values(giver_id=giver.id, taker_id=taker.id)
-        await connection.execute(insert.on_conflict_do_nothing())
-
-
-async def takers(connection: Connection, room_id: int) -> list[Room]:
-    linked = select(links.c.taker_id).where(links.c.giver_id == room_id)
-    return await every(connection, rooms.c.id.in_(linked))
-
-
-async def unlink(connection: Connection, room: Room) -> Room:
-    await connection.execute(delete(links).where(links.c.taker_id == room.id))
-    return await _stop_giving(connection, room)
-
-
-async def _stop_giving(connection: Connection, room: Room) -> Room:
-    await connection.execute(delete(links).where(links.c.giver_id == room.id))
-    return await change(connection, room.id, shares_server=False)

@@ -15,7 +15,7 @@ from sqlalchemy import (
     text,
 )
 
-REVISION = "0002"
+REVISION = "0003"
 EVERYWHERE = 0  # in a room_id column: not bound to a room
 
 metadata = MetaData()
@@ -37,7 +37,7 @@ rooms = Table(
     Column("name", Text, nullable=False, unique=True),
     Column("settings", Text, nullable=False),  # JSON, as are the next two
     Column("blocked", Text, nullable=False, server_default="[]"),
-    Column("disabled_plugins", Text, nullable=False, server_default="[]"),
+    Column("plugins", Text, nullable=False, server_default="{}"),
     Column("account", Text),
     Column("server", Text, index=True),
     _flag("public"),
@@ -54,6 +54,7 @@ rooms = Table(
     _counter("text_bytes"),
     _counter("old_filters_until"),  # the last message that was stored under weaker filters
     _counter("listening_since"),  # catching up learns nothing from before it
+    Column("title", Text),
     sqlite_autoincrement=True,
 )
 

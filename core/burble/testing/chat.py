@@ -38,6 +38,8 @@ class Chat(Adapter):
         super().__init__(NoSettings())
         self.moderators = {"alice"}  # or, for one room, "bob in garden"
         self.private: set[str] = set()
+        self.servers: dict[str, str] = {}  # by room
+        self.managers = {"alice"}
         self.replies: list[Reply] = []  # to the latest thing said
         self.notices: defaultdict[str, list[str]] = defaultdict(list)  # posted unasked, by room
         self.clock: Clock = time.time  # the bot's, which a test may replace
@@ -80,6 +82,19 @@ class Chat(Adapter):
     async def moderates(self, room: str, user: str) -> bool:
         return await self._moderates(user.removeprefix("test:"), room.removeprefix("test:"))
 
+    async def manages(self, room: str, user: str) -> bool:
+        return user.removeprefix("test:") in self.managers
+
+    async def server_rooms(self, room: str, reader: str | None) -> list[Place]:
+        """A private room is read by its moderators."""
+        server = self.servers.get(room.removeprefix("test:"))
+        places = [self.place(name) for name, its in self.servers.items() if its == server]
+        return [p for p in places if p.public or not reader or await self.moderates(p.room, reader)]
+
+    async def public_rooms(self, room: str, moderator: str) -> list[Place]:
+        places = await self.server_rooms(room, moderator)
+        return [p for p in places if p.public and await self.moderates(p.room, moderator)]
+
     async def name_of(self, room: str, user: str | None) -> str:
         return (user or room).removeprefix("test:")
 
@@ -93,7 +108,10 @@ class Chat(Adapter):
         """A room named "@bob" is the direct chat with bob."""
         partner = f"test:{room[1:]}" if room.startswith("@") else None
         public = not partner and room not in self.private
-        return Place(f"test:{room}", "bot", public=public, partner=partner)
+        server = self.servers.get(room)
+        return Place(
+            f"test:{room}", "bot", server and f"test:{server}", public, partner, None, room, server
+        )
 
     async def brain(self, room: str = "lounge", by: str = "") -> Brain:
         return await self.bot.directory.brain(self.place(room), by and f"test:{by}", has_asked=True)

@@ -54,6 +54,9 @@ class Phrases:
         folded = set(map(fold, phrases))
         return [other for other in self.phrases if fold(other) not in folded]
 
+    def has_one_of(self, phrases: Iterable[str]) -> bool:
+        return len(self.other_than(phrases)) < len(self.phrases)
+
     @cached_property
     def _automata(self) -> tuple[AhoCorasick, AhoCorasick]:
         """One for each phrase's longest word, which is quick to rule out, and one for it whole."""

@@ -3,7 +3,7 @@
 `backlog` marks what happened while the bot was away. `raw` is the platform's own event.
 """
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
@@ -92,6 +92,13 @@ class Presence:
 
 
 @dataclass(frozen=True)
+class Arrival:
+    """The bot has just joined a room, or the server that shows this room to newcomers."""
+
+    place: Place
+
+
+@dataclass(frozen=True)
 class Upgrade:
     """A room has replaced an older one."""
 
@@ -145,6 +152,7 @@ class Asker(NamedTuple):
     time: int  # by their platform's clock, as their messages' times are
     now: int  # by the bot's
     has_asked: bool = False  # with a command, and did not merely speak
+    readable: Container[str] | None = None  # of a server's rooms; None for all
 
     @property
     def person(self) -> str:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from burble.errors import UserError
 from burble.text.phrases import Phrases
+from burble.types.rules import Rules
 from burble.types.settings import RoomSettings
 
+WHOLE_SERVER = "/*"  # after a server's id, it names the room that holds the server's rules
 _ROOM_NAME = re.compile(r"[^\x00-\x1f\x7f\ud800-\udfff]{1,280}").fullmatch
 
 
@@ -31,6 +33,20 @@ class Place(NamedTuple):
     public: bool = False  # whether anyone may read it: not private, encrypted or age-restricted
     partner: str | None = None  # the person, if it is a direct chat
     audience: Audience | None = None  # lets its text flow within the server, if it is not public
+    title: str | None = None  # what people call it
+    server_title: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether every member of its server may read it."""
+        audience = self.audience
+        return self.public or bool(
+            audience and self.server in audience.can_read and not audience.conditions
+        )
+
+    @property
+    def whole_server(self) -> "Place":
+        return Place(f"{self.server}{WHOLE_SERVER}", self.account, title=self.server_title)
 
     def may_give_to(self, taker: "Place") -> bool:
         """Whether everyone who would see its text in the other room can read it here."""
@@ -45,9 +61,12 @@ class Room(NamedTuple):
     id: int
     name: str
     place: Place
-    settings: RoomSettings
+    settings: RoomSettings  # these three are what holds in it, whoever decided that
     blocked: Phrases
     disabled_plugins: tuple[str, ...]
+    own: Rules
+    inherited: Rules  # from its server
+    server_id: int | None
     shares_server: bool
     announced: bool
     left_at: int | None
@@ -64,6 +83,24 @@ class Room(NamedTuple):
         return platform_of(self.name) is None
 
     @property
+    def is_server(self) -> bool:
+        return self.name.endswith(WHOLE_SERVER) and not self.is_local
+
+    @property
+    def title(self) -> str:
+        return self.place.title or self.name
+
+    @property
+    def full_title(self) -> str:
+        server = self.place.server_title
+        return f"{server} / {self.title}" if server and self.place.title else self.title
+
+    @property
+    def where(self) -> str:
+        """As an answer says it."""
+        return "on this server" if self.is_server else "here"
+
+    @property
     def is_direct(self) -> bool:
         return self.place.partner is not None
 
@@ -74,7 +111,7 @@ class Room(NamedTuple):
     @property
     def is_unused(self) -> bool:
         """Whether it is a local room that exists only because its name was typed."""
-        return self.is_local and not self.additions and self.settings == RoomSettings(listen=True)
+        return self.is_local and not (self.additions or self.own.settings or self.blocked.phrases)
 
 
 def platform_of(name: str) -> str | None:

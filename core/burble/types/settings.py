@@ -140,6 +140,14 @@ class RoomSettings(BaseModel):
         examples=["forever", "90d"],
     )
 
+    @classmethod
+    def of(cls, chosen: Mapping[str, str]) -> Self:
+        """From what was set in all scopes. An order that is too high for the unit is left out."""
+        known = {name: value for name, value in chosen.items() if name in cls.model_fields}
+        if int(known.get("order", 1)) > _ORDERS[known.get("unit", "word")][1]:
+            del known["order"]
+        return cls().changed(known)
+
     def changed(self, changes: Mapping[str, object]) -> Self:
         """A copy with some values replaced. A new unit starts at its own default order."""
         changes = {_lower(name): value for name, value in changes.items()}
@@ -159,15 +167,6 @@ class RoomSettings(BaseModel):
                 return settings
             name = "order"
         raise SettingError(f"{name} must be {fields[name].description}.")
-
-    def describe(self, name: str, style_quotes: bool) -> str:
-        """What to tell someone who has just changed a setting."""
-        told = f"{name} is now {self.as_text()[name]}"
-        if name == "unit":
-            return f"{told}, with order {self.order}."
-        if name == "style" and style_quotes:
-            return f"{told}. It quotes this room word for word: the copy guard is off."
-        return f"{told}."
 
     def as_text(self) -> dict[str, str]:
         """Every value as a person would type it."""
