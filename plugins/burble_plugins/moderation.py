@@ -1,6 +1,5 @@
 """Keeping words and people out, and finding where a reply came from."""
 
-import csv
 from datetime import UTC, datetime
 from functools import partial
 from io import BytesIO
@@ -20,15 +19,17 @@ _SOURCE_LENGTH = 300
 @moderators("block add", quiet=True)
 async def block(ctx: Context, phrase: Phrase) -> str:
     """Never learn or say these phrases here."""
-    return _blocked(ctx, await ctx.scope.block(_between_commas(phrase)))
+    return _blocked(ctx, await ctx.scope.block(phrase))
 
 
 @moderators("block remove", quiet=True)
 async def unblock(ctx: Context, phrase: Phrase) -> str:
     """Allow blocked phrases again."""
     as_one = phrase.lower() in map(str.lower, ctx.scope.room.blocked.phrases)
-    count = await ctx.scope.block(phrase if as_one else _between_commas(phrase), False)
-    return f"Unblocked {counted(count, 'phrase')}." if count else "That was not blocked."
+    count = await ctx.scope.block([phrase] if as_one else phrase, False)
+    if not count:
+        return f"That was not blocked {ctx.scope.room.where}."
+    return f"Unblocked {counted(count, 'phrase')}.{_own_lists(ctx)}"
 
 
 @moderators("block list", private=True)
@@ -73,7 +74,7 @@ async def heed(ctx: Context, user: Person) -> str:
     """Stop ignoring a person."""
     if not await ctx.scope.ignore(user, False):
         return "I was not ignoring them."
-    return Markdown("I no longer ignore **{}**.", await ctx.name(user))
+    return Markdown("I no longer ignore **{}**.{}", await ctx.name(user), _own_lists(ctx))
 
 
 @moderators("ignore list", private=True)
@@ -106,10 +107,8 @@ async def why(
     return Markdown.lines(lines)
 
 
-def _between_commas(typed: str) -> list[str]:
-    """Or on lines of their own. Double quotes keep a comma in a phrase."""
-    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
-    return [phrase for row in rows for phrase in row if phrase.strip()]
+def _own_lists(ctx: Context) -> str:
+    return " Each room's own list stays as it is." if ctx.scope.room.is_server else ""
 
 
 def _blocked(ctx: Context, count: int) -> str:

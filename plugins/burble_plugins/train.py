@@ -38,7 +38,18 @@ async def history(
     )
     if not (rooms := await ctx.public_rooms()):
         raise UserError(f"You moderate no room that all members can read. {left_out}")
-    return f"{await ctx.read_history(rooms)}\n{left_out}"
+    willing = [
+        name for name in rooms if name == ctx.brain.room.name or not await _said_no(ctx, name)
+    ]
+    if unwilling := len(rooms) - len(willing):
+        left_out += f" Listening was switched off in {counted(unwilling, 'room')}, and stays so."
+    if not willing:
+        raise UserError(left_out)
+    if await ctx.server.is_managed():  # so that a room which turns private stops listening
+        server = await ctx.server.brain()
+        await server.set({"listen": "on"})
+        left_out += " I also listen in new rooms that all can read."
+    return f"{await ctx.read_history(willing)}\n{left_out}"
 
 
 @plugin.command("train file", role=Role.MODERATOR, slow=True)
@@ -91,6 +102,11 @@ async def save(ctx: Context) -> None:
 async def load(ctx: Context, file: Annotated[File, "A save"]) -> str:
     """Merge a save into this room."""
     return _summary(ctx, await ctx.brain.load(file, progress=partial(_show, ctx)), "Loaded")
+
+
+async def _said_no(ctx: Context, room: str) -> bool:
+    there = await ctx.host.room(room)
+    return there.brain.room.own.settings.get("listen") == "off"
 
 
 async def _show(ctx: Context, report: Report) -> None:

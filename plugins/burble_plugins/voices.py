@@ -33,7 +33,8 @@ async def link(
             f"{await ctx.brain.links.offer()} within ten minutes. The code works once.",
             private=True,
         )
-    return await (_link_server(ctx) if code.lower() == "server" else _link_room(ctx, code))
+    is_for_server = code.lower().removeprefix("scope=") == "server"
+    return await (_link_server(ctx) if is_for_server else _link_room(ctx, code))
 
 
 @plugin.command(role=Role.MODERATOR, slow=True)

@@ -196,3 +196,58 @@ async def test_loading_a_save_freezes_nothing(town):
     loaded = await town.say("/load", room="garden", file=(saved.name, saved.rewound().read()))
     assert "order is now 3" in loaded
     assert (await town.brain("garden")).room.own.settings == {"order": "3"}
+
+
+async def test_a_room_that_returns_inherits_and_pools_again(town):
+    for line in (
+        "set chance 5%",
+        "block add chess",
+        "ignore add test:bob",
+        "plugin dice off",
+        "link",
+    ):
+        await town.say(f"/{line} scope=server")
+    del town.servers["garden"]
+    await town.say("/block add otters", room="garden")
+    town.servers["garden"] = "town"
+    garden = await town.brain("garden")
+    own = garden.room.own
+    assert (own.settings, own.plugins, own.blocked.phrases) == ({}, {}, ("otters",))
+    assert garden.room.shares_server and await garden.ignored() == []
+
+
+async def test_joining_a_server_erases_nothing(town):
+    await town.say("/set retention 1d scope=server")
+    await town.say("/train file", room="annex", file=("a.txt", b"old words"))
+    town.servers["annex"] = "town"
+    assert "retention: forever (set for the room)" in await town.say("/settings", room="annex")
+
+
+async def test_resetting_a_servers_listening_leaves_rooms_their_own(town):
+    await town.say("/listen on")
+    await town.say("/listen on scope=server")
+    await town.say("/set listen reset scope=server")
+    assert [room.title for room in await town.bot.directory.rooms() if room.announced] == ["lounge"]
+
+
+async def test_a_servers_history_leaves_out_rooms_that_said_no(town):
+    await town.say("/listen off", room="garden")
+    assert "no history" in await town.say("/train history scope=server", "mod")
+    await town.say("/listen off")
+    assert "switched off in 2 rooms" in await town.say("/train history server", room="cellar")
+
+
+@pytest.mark.parametrize("stray", ["scope:server", "scope: server", "scope = Server"])
+async def test_a_mistyped_scope_is_no_phrase(town, stray):
+    assert "Give the scope as" in await town.say(f"/block add chess {stray}")
+
+
+async def test_a_server_without_rooms_is_erased_after_30_days(town):
+    await town.say("/block add chess scope=server", room="abroad")
+    del town.servers["abroad"]
+    await town.say("/settings", room="abroad")
+    for _ in range(2):
+        assert await town.bot.directory.existing("test:elsewhere/*")
+        await town.bot.directory.expire()
+        await town.advance(days=31)
+    assert await town.bot.directory.existing("test:elsewhere/*") is None

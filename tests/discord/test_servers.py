@@ -35,6 +35,7 @@ async def test_25_channels_are_trained_pooled_and_moderated_in_five_commands(ser
         await server.mod.send(channel, f"buy my coins {number}")
 
     assert "from 23 rooms" in answer(await admin.slash(here, "train history", scope="server"))
+    assert not (await server.bot.directory.existing(server.room)).own.settings
     assert "23 rooms now" in answer(await admin.slash(here, "link", code="server"))
     listening = answer(await admin.slash(here, "listen", state="on", scope="server"))
     assert "in 23 rooms" in listening and "leave out 1 private" in listening

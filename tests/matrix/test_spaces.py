@@ -49,7 +49,7 @@ async def test_a_space_is_trained_pooled_and_moderated_in_five_commands(online, 
         for room in (hall, garden, vault):
             await host.hears("scope=server", room)
 
-        await host.ask(hall, "!train history server", "Learned 22 messages from 2 rooms")
+        await host.ask(hall, "!train history scope=server", "Learned 22 messages from 2 rooms")
         await host.ask(hall, "!link server", "2 rooms now speak")
         await host.ask(hall, "!listen on scope=server", "leave out 1 private")
         await host.ask(hall, "!block add chess scope=server", "on this server")
@@ -68,6 +68,23 @@ async def test_a_space_is_trained_pooled_and_moderated_in_five_commands(online, 
         await host.say(garden, "!confirm")
         for room in (hall, garden, vault, space):
             await bot_has_left(host, room)
+        invite(host, space)
+        await host.bot_is_in(hall)
+        await host.ask(hall, "!block list", "whole server")
+
+
+async def test_a_spaces_rules_outlast_its_upgrade(bot, host):
+    space = space_of(host)
+    hall = room_in(host, space)
+    invite(host, space)
+    await host.bot_is_in(hall)
+    await host.ask(space, "!set chance 5% scope=server", "for the whole server")
+    new = host.call("POST", "rooms", space, "upgrade", body={"new_version": "12"})
+    await host.bot_is_in(new["replacement_room"])
+    annex = room_in(host, new["replacement_room"])
+    await host.bot_is_in(annex)
+    for room in (annex, hall):
+        await host.ask(room, "!settings", "chance: 5% (set for the server)")
 
 
 async def test_listing_a_room_gives_no_power_over_it(bot, host, network):

@@ -77,7 +77,7 @@ def audience_of(channel: Any) -> Audience:
 
 
 def text_rooms(guild: discord.Guild) -> list[Any]:
-    return [*guild.text_channels, *guild.forums]
+    return [c for c in guild.channels if not isinstance(c, discord.CategoryChannel)]
 
 
 def open_channels(asked_in: Any) -> list[Any]:
@@ -86,7 +86,7 @@ def open_channels(asked_in: Any) -> list[Any]:
     Where a role gates most of the server, that is what the readers of `asked_in` can read.
     """
     guild, here = asked_in.guild, audience_of(asked_in)
-    channels = [c for c in text_rooms(guild) if not c.is_nsfw()]
+    channels = [c for c in (*guild.text_channels, *guild.forums) if not c.is_nsfw()]
     public = [channel for channel in channels if is_public(channel)]
     gated = [c for c in channels if c not in public and audience_of(c).includes(here)]
     roles = filter(None, (guild.get_role(int(id_)) for id_ in here.may_see))

@@ -124,7 +124,7 @@ class MatrixAdapter(Adapter):
 
     async def offered_servers(self, room: str) -> dict[str, str]:
         listing = self._parts().spaces.listing(self._room(room))
-        return {f"matrix:{space.id}": space.name or space.id for space in listing}
+        return {space.as_server: space.name or space.id for space in listing}
 
     async def choose_server(self, room: str, server: str | None) -> Place:
         await self._parts().spaces.choose(self._room(room), server and server.partition(":")[2])

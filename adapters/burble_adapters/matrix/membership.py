@@ -85,15 +85,16 @@ async def may_stay(link: Connection, room: Room) -> bool:
     return any(map(link.settings.may_invite, joined))
 
 
-async def join(link: Connection, room_id: str, via: str, why: str = "invited") -> None:
+async def join(link: Connection, room_id: str, via: str, why: str = "invited") -> bool:
     """`via` is a homeserver that is in the room."""
     await link.bot.memorise(f"matrix joining {room_id}", why)
     try:
         await link.server.post("join", room_id, via=via)
     except MatrixError as error:
         log.warning("Could not join %s (%s). Invite the bot to it.", room_id, error)
-    else:
-        log.info("Joined %s", room_id)
+        return False
+    log.info("Joined %s", room_id)
+    return True
 
 
 async def leave(link: Connection, room_id: str) -> None:

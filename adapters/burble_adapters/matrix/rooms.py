@@ -31,7 +31,9 @@ class Room:
         self.names: dict[str, str] = {}  # of the members, when those were last known
         self.member_changes = 0
         self.partner: str | None = None  # as `Rooms.partner` last found
-        self.space: Room | None = None  # as `Spaces` last found
+        # As `Spaces` last found: its space, and its own ids from now back through its upgrades.
+        self.space: Room | None = None
+        self.lineage = [room_id]
         # The events by which it lists rooms, and names spaces. Each is by the other's id.
         self.children: dict[str, Json] = {}
         self.parents: dict[str, Json] = {}
@@ -76,9 +78,10 @@ class Room:
         place = Place(f"matrix:{self.id}", self._account, None, public, partner, None, self.name)
         if self.space is None or partner:
             return place
-        server = f"matrix:{self.space.id}"
-        if is_readable and self.space.id in (admitted := self._admitted()):
-            groups = tuple(sorted(f"matrix:{room_id}" for room_id in admitted))
+        ids, server = self.space.lineage, self.space.as_server
+        admitted = {server if id_ in ids else f"matrix:{id_}" for id_ in self._admitted()}
+        if is_readable and server in admitted:
+            groups = tuple(sorted(admitted))
             may_see = ("anyone",) if history == "world_readable" else groups
             place = place._replace(audience=Audience(may_see, groups))
         return place._replace(server=server, server_title=self.space.name)
@@ -87,6 +90,11 @@ class Room:
     def name(self) -> str | None:
         name = text_field(self._state.get("name"), "content", "name")
         return name or text_field(self._state.get("canonical_alias"), "content", "alias")
+
+    @property
+    def as_server(self) -> str:
+        """A space keeps its first id, and so its rules outlast an upgrade."""
+        return f"matrix:{self.lineage[-1]}"
 
     @property
     def is_space(self) -> bool:

@@ -15,6 +15,7 @@ class Spaces:
     def __init__(self, link: Connection, chosen: dict[str, str | None]) -> None:
         self._link = link
         self._chosen = chosen  # by room: what its moderator has said
+        self._closed: set[str] = set()  # rooms that it could not join; a restart tries again
 
     @classmethod
     async def recalled(cls, link: Connection) -> Self:
@@ -22,23 +23,26 @@ class Spaces:
 
     def listing(self, room: Room) -> list[Room]:
         """The bot's spaces that list a room."""
-        rooms = self._link.rooms.values()
-        return [] if room.is_space else [s for s in rooms if room.id in s.children and s.is_space]
+        listers = (each for each in self._link.rooms.values() if room.id in each.children)
+        return [each for each in listers if each.is_space and not self._is_replaced(each)]
 
     def rooms_of(self, space: Room) -> list[Room]:
         listed = filter(None, map(self._link.rooms.get, space.children))
-        return [room for room in listed if room.space is space]
+        return [room for room in listed if room.space is space and room is not space]
 
     def assign(self, room: Room) -> None:
         """A moderator's word goes first, then the room's main parent, then the oldest listing."""
 
         def rank(space: Room) -> tuple[bool, bool, int]:
-            is_main = field(room.parents.get(space.id), "content", "canonical") is True
-            listed_at = space.children[room.id]["origin_server_ts"]
-            return not is_main, space.id not in room.parents, listed_at
+            claims = [room.parents[id_] for id_ in space.lineage if id_ in room.parents]
+            is_main = any(field(claim, "content", "canonical") is True for claim in claims)
+            return not is_main, not claims, space.children[room.id]["origin_server_ts"]
 
-        agreed = [space for space in self.listing(room) if self._agrees(room, space)]
-        room.space = min(agreed, key=rank, default=None)
+        listing = self.listing(room)
+        for each in (room, *listing):
+            each.lineage = self._lineage(each)
+        agreed = [space for space in listing if self._agrees(room, space)]
+        room.space = room if room.is_space else min(agreed, key=rank, default=None)
 
     async def choose(self, room: Room, space_id: str | None) -> None:
         self._chosen[room.id] = space_id
@@ -46,22 +50,43 @@ class Spaces:
         self.assign(room)
 
     async def join_rooms(self, space: Room) -> None:
-        """Once for each listing, so that it stays out of a room that has sent it away."""
+        """Each once, so that it stays out of a room that has sent it away, until invited anew."""
         link, key = self._link, f"matrix listed {space.id}"
-        seen = await link.bot.recall(key) or []
+        before = await link.bot.recall(key) or []
+        is_invited = await membership.joining(link, space.id)
         listed = dict(list(space.children.items())[:_MOST_JOINED])
+        if is_invited:
+            self._closed -= listed.keys()
         for room_id, listing in listed.items():
-            if room_id not in seen and room_id not in link.rooms:
-                await membership.join(link, room_id, str(listing["content"]["via"][0]), LISTED)
-        if list(listed) != seen:
-            await link.bot.memorise(key, list(listed))
+            is_due = (is_invited or room_id not in before) and room_id not in self._closed
+            if is_due and room_id not in link.rooms:
+                via = str(listing["content"]["via"][0])
+                if not await membership.join(link, room_id, via, LISTED):
+                    self._closed.add(room_id)
+        entered = [id_ for id_ in listed if id_ in link.rooms or id_ not in self._closed]
+        if entered != before:
+            await link.bot.memorise(key, entered)
 
     async def has_misled(self, room: Room) -> bool:
         """Whether it has just joined a room for a listing that the room does not agree with."""
-        return room.space is None and await membership.joining(self._link, room.id) == LISTED
+        is_apart = room.space is None or room.is_space
+        return is_apart and await membership.joining(self._link, room.id) == LISTED
 
     def _agrees(self, room: Room, space: Room) -> bool:
-        if room.id in self._chosen:
-            return self._chosen[room.id] == space.id
+        for id_ in room.lineage:
+            if id_ in self._chosen:
+                return self._chosen[id_] in space.lineage
         lister = space.children[room.id]["sender"]
-        return space.id in room.parents or room.is_moderated_by(lister)
+        return not room.parents.keys().isdisjoint(space.lineage) or room.is_moderated_by(lister)
+
+    def _lineage(self, room: Room) -> list[str]:
+        ids = [room.id]
+        while (old := self._link.rooms.get(room.predecessor)) and old.successor == room.id:
+            if old.id in ids:
+                break
+            ids.append((room := old).id)
+        return ids
+
+    def _is_replaced(self, space: Room) -> bool:
+        new = self._link.rooms.get(space.successor or "")
+        return new is not None and new.predecessor == space.id

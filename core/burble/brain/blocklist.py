@@ -1,5 +1,6 @@
 """The phrases that a moderator hands in to be blocked."""
 
+import csv
 import io
 from collections.abc import Sequence
 
@@ -19,13 +20,19 @@ def checked_phrases(given: str | Sequence[str] | File) -> list[str]:
     if isinstance(given, File):
         given = _lines(given)
     elif isinstance(given, str):
-        given = [given]
+        given = between_commas(given)
     phrases = {fold(phrase): phrase for phrase in map(one_line, given)}
     if len(phrases) > MOST_BLOCKED:
         raise too_many()
     if not phrases or not all(map(_fits, phrases.values())):
         raise UserError(f"Give a word or a phrase of up to {LONGEST_BLOCKED} characters.")
     return list(phrases.values())
+
+
+def between_commas(typed: str) -> list[str]:
+    """Or on lines of their own. Double quotes keep a comma in a phrase."""
+    rows = csv.reader(typed.splitlines(), skipinitialspace=True)
+    return [phrase for row in rows for phrase in row if phrase.strip()]
 
 
 def _fits(phrase: str) -> bool:

@@ -45,6 +45,8 @@ class Catalogue:
         """As they are in a room, or without one by default."""
         chosen = self._chosen(room)
         values = (room.settings if room else RoomSettings.of(chosen)).as_text()
+        if chosen.get("order") != values["order"]:  # as when it was set for another unit
+            chosen.pop("order", None)
         listed = [
             Setting(name, values[name], self._origin(room, name, chosen), *self._help(name, field))
             for name, field in RoomSettings.model_fields.items()

@@ -134,8 +134,14 @@ class Directory:
 
     async def expire(self) -> None:
         """Erase what retention, or the bot's removal from a room, no longer allows it to keep."""
-        for room in await self.rooms():
-            if room.left_at and room.left_at + GRACE_AFTER_LEAVING <= self.clock():
+        everything = await self.rooms(with_servers=True)
+        inhabited = {room.server_id for room in everything}
+        for room in everything:
+            if room.is_server and room.id in inhabited:
+                continue
+            if room.is_server and not room.left_at:
+                await self.leave(room.name)
+            elif room.left_at and room.left_at + GRACE_AFTER_LEAVING <= self.clock():
                 await self.remove(room)
                 log.info("Erased %s, 30 days after leaving it", room.name)
             elif room.settings.retention:

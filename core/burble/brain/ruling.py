@@ -82,10 +82,9 @@ class Ruling:
 
 
 async def _heed_listening(connection: Connection, scope: Room) -> None:
-    """When a server stops listening, all of its rooms do, whatever each has set."""
-    if scope.settings.listen:
-        return
-    stopped = await rooms.within(connection, scope)
+    """When a server's listening is switched off, all of its rooms stop, whatever each has set."""
+    is_off = scope.own.settings.get("listen") == "off"
+    stopped = [r for r in await rooms.within(connection, scope) if is_off or not r.settings.listen]
     for room in stopped:
         if room.own.settings.get("listen") == "on":
             others = {name: value for name, value in room.own.settings.items() if name != "listen"}

@@ -147,7 +147,10 @@ async def remove(room: str, yes: bool) -> None:
     async with opened() as directory:
         brain = await brain_in(directory, room, with_plugins=True, or_server=True)
         everything = await brain.forget.everything()
-        confirm(f"Remove {room}, with {everything} and all its settings and lists?", yes)
+        question = f"Remove {room}, with {everything} and all its settings and lists?"
+        if brain.room.inherited.settings.get("listen") == "on":
+            question += " Its server listens, so the room will start afresh."
+        confirm(question, yes)
         await directory.remove(brain.room)
     click.echo(f"Removed {room}.")
 

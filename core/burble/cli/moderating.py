@@ -25,7 +25,7 @@ async def block(phrases: tuple[str, ...], file: IO[bytes] | None, remove: bool, 
 
     if phrases and file:
         raise click.UsageError("Give either phrases or --file.")
-    given = File(file.name, BytesIO(file.read())) if file else phrases
+    given = File(file.name, BytesIO(file.read())) if file else "\n".join(phrases)
     async with opened_room(room, create=bool(given) and not remove, or_server=True) as brain:
         if not given:
             return _list(sorted(brain.room.blocked.phrases), "Nothing is blocked.")

@@ -24,7 +24,8 @@ async def room_meant(
     exact = await directory.existing(typed)
     if not exact and typed == "default":
         return typed
-    meant = [exact] if exact else _titled(await directory.rooms(with_servers=True), typed)
+    rooms = [] if exact else await directory.rooms(with_servers=True)
+    meant = [exact] if exact else _titled(rooms, typed)
     if len(meant) > 1:
         label = labels(meant)
         choices = " or ".join(sorted(f"'{label[room.id]}'" for room in meant)[:_SHOWN])
@@ -33,7 +34,8 @@ async def room_meant(
         raise UserError(f"{typed} is a whole server. Name one of its rooms.")
     if meant:
         return meant[0].name
-    if not create:
+    servers = [room for room in rooms if room.is_server]
+    if not create or _titled(servers, typed.partition("/")[0]):
         raise UserError(f"There is no room {typed}. burble rooms lists the rooms.")
     _check_id(typed)
     return typed
@@ -41,7 +43,11 @@ async def room_meant(
 
 def _titled(rooms: Sequence[Room], typed: str) -> list[Room]:
     named, wanted = [room for room in rooms if room.place.title], _plain(typed)
-    in_full = [room for room in named if room.place.server and _plain(room.full_title) == wanted]
+    in_full = [
+        room
+        for room in named
+        if (room.place.server or room.is_server) and _plain(room.full_title) == wanted
+    ]
     return in_full or [room for room in named if _plain(room.title) == wanted]
 
 

@@ -63,7 +63,7 @@ async def reply(room: str, random_seed: int | None) -> None:
         for line in map(str.strip, sys.stdin):
             # Lines need not belong together, so only a quoting style carries context between them.
             earlier = talk.texts() if brain.style.quotes else []
-            said = await directory.speech.reply(brain.room, line, earlier, talk.replies)
+            said = await directory.speech.reply(brain.room, line, earlier, talk.recent)
             talk.hear(None, line)
             if said:
                 talk.say(None, said.text)

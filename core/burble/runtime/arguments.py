@@ -19,6 +19,7 @@ from burble.types.file import Attachment, File
 from burble.types.room import Room, platform_of
 
 _FULL_ID = re.compile(r"[a-z]+:\S+").fullmatch
+_STRAY_SCOPE = re.compile(r"(?i)\bscope ?[=:] ?server\b").search
 _MOST_ITEMS = 100  # of a list
 
 
@@ -32,6 +33,7 @@ class Arguments:
 
     invocation: Invocation
     brain: Brain
+    scope: Brain
     directory: Directory
     platforms: Platforms
     files: AsyncExitStack
@@ -39,6 +41,10 @@ class Arguments:
     async def of(self, command: Command, typed: str) -> dict[str, Any]:
         options, arguments = self.invocation.options, {}
         given = given_arguments(self.invocation, command, typed)
+        texts = (value for value in given.values() if isinstance(value, str))
+        if SCOPE in command.parameters and any(map(_STRAY_SCOPE, texts)):
+            how = "scope=server" if options is None else "an option of its own"
+            raise UserError(f"Give the scope as {how}. Nothing has changed.")
         for parameter in command.parameters:
             value = given.get(parameter.name)
             if options is None and parameter.kind is File:
@@ -81,11 +87,7 @@ class Arguments:
         found = await adapter.users_called(room.name, word.removeprefix("@"))
         found = found.intersection(mentioned) or found
         if await self.invocation.is_moderator():  # since it tells whose messages are stored
-            async with self.directory.database.read() as connection:
-                authors = await messages.authors_called(connection, room.id, word)
-                authors |= await messages.authors_called(
-                    connection, room.id, f"{adapter.name}:{word.lower()}"
-                )
+            authors = await self._authors_called(word, f"{adapter.name}:{word.lower()}")
             found = {word} if word in authors else found | authors  # which is an id
         if len(found) > 1:
             raise UserError(
@@ -94,6 +96,12 @@ class Arguments:
         if not found:
             raise UserError("I know nobody of that name here. Use a mention or their id.")
         return found.pop()
+
+    async def _authors_called(self, *names: str) -> set[str]:
+        here = self.brain.room
+        rooms = [r for r in await self.scope.rooms() if r.id == here.id or r.place.is_open]
+        async with self.directory.database.read() as connection:
+            return await messages.authors_called(connection, [room.id for room in rooms], names)
 
     async def _room(self, word: str) -> Room:
         adapter = self.platforms.adapter(self.brain.room.name)

@@ -119,7 +119,9 @@ class CommandRunner:
             return None
         async with AsyncExitStack() as held:
             await self._queue_up(command, invocation.user, turn)
-            gathering = Arguments(invocation, brain, self.directory, self.platforms, held)
+            gathering = Arguments(
+                invocation, brain, context.scope, self.directory, self.platforms, held
+            )
             arguments = await gathering.of(command, typed)
             held.enter_context(self._cooling_down(command, invocation))
             return await self._finish(command, context, command.run(context, **arguments))

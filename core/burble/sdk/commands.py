@@ -73,9 +73,10 @@ class Command:
         The last takes the rest of the line. Others may be put in double quotes.
         """
         arguments, rest = {}, text.strip()
-        for parameter in self.parameters if self._positional[:1] != [*self.parameters] else ():
-            named = re.search(rf'(?<!\S){parameter.name}=(?:"([^"]*)"|(\S+))', rest)
-            if named and not parameter.required:
+        takes_one = self._positional[:1] == [*self.parameters]
+        for parameter in self.parameters:
+            named = re.search(rf'(?i)(?<!\S){parameter.name}=(?:"([^"]*)"|(\S+))', rest)
+            if named and not parameter.required and (parameter.choices or not takes_one):
                 arguments[parameter.name] = named[1] or named[2] or ""
                 rest = (rest[: named.start()] + rest[named.end() :]).strip()
         unnamed = [parameter for parameter in self._positional if parameter.name not in arguments]

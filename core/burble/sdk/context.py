@@ -272,14 +272,14 @@ class Context(Generic[S]):
         return self._adapter.spell(user)
 
     async def listen(self) -> None:
-        """Start learning in the scope, and post the notices. Raises if nothing can be learned."""
+        """Start learning in the scope, and post the notices. Raises if a lone room cannot."""
         if not self.host._registry.learns(self.scope.room):
             raise UserError("I learn nothing here while the learn plugin is switched off.")
         await self.scope.set({"listen": "on"})
         listening = [r for r in await self.scope.rooms() if r.settings.listen and not r.left_at]
         troubles = [await self._announce(room) for room in listening]
-        if all(troubles):
-            raise UserError(troubles[0] if troubles else "No room here is open to all members.")
+        if any(troubles) and not self.scope.room.is_server:
+            raise UserError(*troubles)
 
     async def _announce(self, room: Room) -> str | None:
         """Returns why nothing can be learned there, if that is so."""

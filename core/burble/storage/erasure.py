@@ -17,6 +17,7 @@ from burble.storage import (
     schema,
     snapshots,
     state,
+    succession,
     tombstones,
 )
 from burble.storage.database import Connection, Database, among, byte_length, chunks
@@ -197,6 +198,7 @@ async def note_erasure(
 async def drop_room(connection: Connection, room: Room) -> None:
     """Remove what is left of a room whose messages are erased."""
     await pools.unlink(connection, room)
+    await state.pop(connection, succession.note_key(room))
     tables: list[Table] = [schema.imports, schema.people, schema.tombstones, schema.edits]
     for table in tables:
         await connection.execute(delete(table).where(table.c.room_id == room.id))

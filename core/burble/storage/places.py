@@ -3,11 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from burble.storage import consent, pools, rooms, schema
+from burble.storage import pools, rooms, schema, succession
 from burble.storage.database import Connection, Database, upsert
 from burble.text.cleaning import one_line
 from burble.types.room import Place, Room
-from burble.types.rules import layered
 
 _LONGEST_TITLE = 100
 
@@ -51,26 +50,11 @@ async def _store(connection: Connection, places: Sequence[Place]) -> None:
 
 async def _update(connection: Connection, room: Room, place: Place) -> None:
     await rooms.change(connection, room.id, left_at=None, **_columns(place))
-    if room.place.server not in (None, place.server):
-        await _part_from_server(connection, room)
+    if room.place.server != place.server:
+        await succession.change_server(connection, room)
     if not (place.public or place.audience):
         await pools.stop_giving(connection, room)
     await rooms.withdraw_notice(connection, await rooms.reread(connection, room))
-
-
-async def _part_from_server(connection: Connection, room: Room) -> None:
-    """It keeps what it had inherited, or else a block or a need for consent would end unseen."""
-    inherited = {k: v for k, v in room.inherited.settings.items() if k != "listen"}
-    await rooms.change(
-        connection,
-        room.id,
-        settings=layered(inherited, room.own.settings),
-        blocked=room.blocked.phrases,
-        plugins={**room.inherited.plugins, **room.own.plugins},
-        shares_server=False,
-    )
-    for author in await consent.ignored(connection, room.server_id) if room.server_id else ():
-        await consent.change(connection, author, room.id, ignored=True)
 
 
 def _columns(place: Place) -> dict[str, object]:
