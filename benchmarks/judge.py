@@ -7,6 +7,7 @@ topic       cosine of reply and prompt, less the mean cosine with all prompts (0
 answer      the same against the person's answer, which the bot never sees
 perplexity  under distilgpt2; lower reads better
 echo        mean share of a reply's words that stand in its prompt
+asks_back   share of the prompts with a question mark whose reply has one too
 copied      share of replies that are a whole learned message of 6+ words, or hold 13 words of one
 """
 
@@ -77,12 +78,14 @@ def judge(corpus: list[str], pairs: list[dict[str, str]], replies: list[str]) ->
         sys.exit("every reply is empty")
     said = set().union(*map(quotable, spoken))
     copied = {run for text in corpus for run in quotable(text) & said}
+    to_questions = [reply for reply, prompt in zip(replies, prompts) if "?" in prompt]
     reply_vectors, prompt_vectors, answer_vectors = embed(replies, prompts, answers)
     return {
         "topic": above_chance(reply_vectors, prompt_vectors),
         "answer": above_chance(reply_vectors, answer_vectors),
         "perplexity": perplexity(spoken),
         "echo": sum(map(echo, replies, prompts)) / len(replies),
+        "asks_back": sum("?" in reply for reply in to_questions) / max(len(to_questions), 1),
         "copied": sum(bool(quotable(reply) & copied) for reply in spoken) / len(replies),
         "silent": 1 - len(spoken) / len(replies),
         "distinct": len(set(spoken)) / len(spoken),

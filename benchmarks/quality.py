@@ -1,4 +1,7 @@
-"""Has Burble and cobe answer the same prompts, and prints the judge's scores."""
+"""Has Burble and cobe answer the same prompts, and prints the judge's scores.
+
+The weights were tuned on the odd lines of each file of prompts, so only the even ones are asked.
+"""
 
 import argparse
 import json
@@ -7,52 +10,55 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks import conversation
 from benchmarks.measuring import BURBLE, process, rows, worker
+
+SEEDS = 4  # each prompt is asked this often, since one run's scores vary by a tenth
+
+
+def write(path, items):
+    path.write_text("".join(json.dumps(item) + "\n" for item in items), "utf-8")
+    return path
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus")
-    parser.add_argument("prompts", help="JSON Lines with prompt and answer")
+    parser.add_argument("prompts", nargs="+", help="JSON Lines with prompt and answer")
     parser.add_argument("--judge-python", default=sys.executable, help="has torch and transformers")
-    parser.add_argument("--without-cobe", action="store_true", help="saves six minutes")
+    parser.add_argument("--without-cobe", action="store_true", help="saves five minutes")
     options = parser.parse_args()
-    asked = "".join(row["prompt"].lstrip("/") + "\n" for row in rows(options.prompts))
-    with TemporaryDirectory() as folder:
+    said = list(rows(options.corpus))
+    conversation.report(said)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
 
-        def judge(name, corpus, replies):
-            (path := Path(folder, "replies.txt")).write_text(replies, "utf-8")
+        def judge(title, pairs, replies):
+            (folder / "replies.txt").write_text(replies, "utf-8")
+            files = options.corpus, write(folder / "pairs.jsonl", pairs), folder / "replies.txt"
             script = Path(__file__).with_name("judge.py")
-            print(
-                name,
-                process(options.judge_python, script, corpus, options.prompts, path)[2],
-                end="",
-            )
+            print(title, process(options.judge_python, script, *files)[2], end="", flush=True)
 
         def burble(*arguments, input=""):
-            environment = {"BURBLE_DATA_DIR": folder, "BURBLE_DATABASE_URL": ""}
+            environment = {"BURBLE_DATA_DIR": name, "BURBLE_DATABASE_URL": ""}
             return process(*BURBLE, *arguments, environment=environment, input=input)[2]
 
-        said, tenth = list(rows(options.corpus)), Path(folder, "tenth.jsonl")
-        tenth.write_text("".join(json.dumps(row) + "\n" for row in islice(said, len(said) // 10)))
-        for room, corpus in {"whole": options.corpus, "tenth": tenth}.items():
-            burble("train", corpus, "--room", room)
-            for verb in ("reply", "chat"):
-                judge(
-                    f"burble {verb}, {room}:",
-                    corpus,
-                    burble(verb, "--room", room, "--random-seed", 1, input=asked),
-                )
+        burble("train", options.corpus, "--room", "whole")
+        burble("train", write(folder / "tenth.jsonl", said[: len(said) // 10]), "--room", "tenth")
         if not options.without_cobe:
-            worker("peers", "cobe_train", options.corpus, brain := Path(folder, "cobe.db"))
-            replies = worker("peers", "cobe_reply", brain, options.prompts, asked.count("\n"))[
-                "replies"
-            ]
-            judge(
-                "cobe:",
-                options.corpus,
-                "".join(" ".join(reply.split()) + "\n" for reply in replies),
-            )
+            worker("peers", "cobe_train", options.corpus, folder / "cobe.db")
+        for path in options.prompts:
+            pairs, title = list(islice(rows(path), 1, None, 2)), Path(path).stem
+            asked = "".join(pair["prompt"].lstrip("/") + "\n" for pair in pairs)
+            for room in ("whole", "tenth"):
+                runs = (("reply", "--room", room, "--random-seed", n) for n in range(SEEDS))
+                replies = "".join(burble(*run, input=asked) for run in runs)
+                judge(f"{title}, burble reply, {room}:", pairs * SEEDS, replies)
+            if not options.without_cobe:
+                prompts = write(folder / "prompts.jsonl", pairs)
+                found = worker("peers", "cobe_reply", folder / "cobe.db", prompts, len(pairs))
+                replies = "".join(" ".join(reply.split()) + "\n" for reply in found["replies"])
+                judge(f"{title}, cobe:", pairs, replies)
 
 
 if __name__ == "__main__":

@@ -71,7 +71,7 @@ class Babbler:
     def reply(self, prompt: str) -> str:
         """The next turn of a conversation. A quoting style's silence is an empty string."""
         talk = self._conversation
-        said = self._speaker().reply(prompt, talk.texts(), talk.replies)
+        said = self._speaker().reply(prompt, talk.texts(), talk.recent)
         talk.hear(None, prompt)
         if said is None and self._style.quotes:
             return ""
@@ -143,7 +143,10 @@ class Babbler:
         return Speaker(self._model, self._style, self.settings, self._rng)
 
     def _row(self, number: int, record: Record) -> Row:
-        row: list[int | str | None] = [number, record.text, self._numbers.get(record.reply_to)]
+        parent, previous = map(self._numbers.get, (record.reply_to, record.previous))
+        addressee = self._records[parent - 1].author if parent else None
+        row: list[int | str | None] = [number, record.text, parent, previous]
+        row += [record.author, addressee, record.time]
         for _ in range(TURNS_IN_CONTEXT if self._style.quotes else 0):
             if record.previous not in self._numbers:
                 break

@@ -101,7 +101,7 @@ def test_replies_keep_to_the_rarer_words_and_vary():
 
 
 def test_a_prompt_that_was_just_learned_is_not_echoed():
-    prompt = "honestly I could never work out how chess is played"
+    prompt = "honestly I could not work out how chess is played"
     bot = babbler([*sentences(100), prompt])
     said = bot.reply(prompt)
     assert "honestly" not in said and "chess" in said

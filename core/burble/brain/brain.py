@@ -82,11 +82,12 @@ class Brain:
         """An answer in the room's style, or None if there is nothing to say."""
         talk = self._conversations.of(self.room)
         earlier = [] if message.confidential else talk.texts(before=message.id)
-        said = await self._speech.reply(self.room, message.text, earlier, [*talk.replies])
+        said = await self._speech.reply(self.room, message.text, earlier, talk.recent)
         return said and Reply(said.text, sources=said.sources)
 
     async def speak(self, topic: str = "", style: str | None = None) -> Reply | None:
-        said = await self._speech.sentences(self.room, 1, topic, style)
+        recent = self._conversations.of(self.room).recent
+        said = await self._speech.sentences(self.room, 1, topic, style, recent)
         return Reply(said[0].text, sources=said[0].sources) if said else None
 
     async def mimic(self, user: str) -> Reply | None:
@@ -157,7 +158,7 @@ class Brain:
     async def block(self, phrases: str | Sequence[str] | File, blocked: bool = True) -> int:
         """Keep phrases out of learning and replies, or stop. Returns for how many that is a change.
 
-        A file has one on each line.
+        A string has them between commas, and a file one on each line.
         """
         given = await asyncio.to_thread(checked_phrases, phrases)
         changed = await self._ruling.block(self.room, given, blocked)

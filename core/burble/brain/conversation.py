@@ -5,11 +5,10 @@ from collections import deque
 from cachetools import LRUCache
 
 from burble.markov.model import TURNS_IN_CONTEXT
-from burble.markov.speaker import fingerprint
+from burble.markov.speaker import Recent
 from burble.types.record import CONVERSATION_GAP
 from burble.types.room import Room
 
-_RECENT_REPLIES = 500
 _TURN_LENGTH = 2000
 _RAPID = 60  # seconds
 _RECENT_LINES = 16
@@ -18,7 +17,7 @@ _ROOMS_PER_MB = 40  # of the memory budget; beyond that, the quietest rooms star
 
 class Conversation:
     def __init__(self) -> None:
-        self.replies: deque[int] = deque(maxlen=_RECENT_REPLIES)  # as fingerprints
+        self.recent = Recent()
         self._turns: deque[tuple[str | None, str]] = deque(maxlen=TURNS_IN_CONTEXT + 1)
         self._last_heard = 0.0
         self._lines: dict[int, tuple[str, int]] = {}  # by hash of author and text: id and time
@@ -33,7 +32,7 @@ class Conversation:
 
     def say(self, id_: str | None, text: str) -> None:
         self.hear(id_, text)
-        self.replies.append(fingerprint(text))
+        self.recent = self.recent.after(text)
 
     def is_rapid_repeat(self, id_: str, author: str, text: str, time: int) -> bool:
         """Whether the same person has only just said this."""

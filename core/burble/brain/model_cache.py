@@ -17,7 +17,7 @@ from burble.storage.database import Database
 from burble.text.cleaning import clean
 from burble.types.room import Room
 
-FORMAT = 2  # of snapshots: raise it when tokenising or an array's meaning changes
+FORMAT = 3  # of snapshots: raise it when tokenising or an array's meaning changes
 WORTH_STORING = 5000  # messages; fewer compile about as fast as they load
 _FRESH_SHARE = 0.8  # of a room's messages that its snapshot must cover
 _REFILL = 0.8  # of what fitted: a model that outgrew the budget starts again with room to grow
@@ -156,12 +156,14 @@ class ModelCache:
         self, model: Model, room: Room, query: messages.Query, after: int, ceiling: float
     ) -> int:
         """Add a room's messages from after an id. Returns the id of the last."""
-        async for page in messages.pages(self._database, query, after, room_id=room.id):
-            for rows in steps(page):
-                if model.peak_nbytes > ceiling:
-                    raise _OutgrownError
-                await asyncio.to_thread(_add, model, rows, room.old_filters_until)
-            after = page[-1][0]
+        adding: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
+        try:
+            async for page in messages.pages(self._database, query, after, room_id=room.id):
+                await adding  # the page before, while this one was read
+                adding = asyncio.ensure_future(asyncio.to_thread(_add, model, page, room, ceiling))
+                after = page[-1][0]
+        finally:
+            await adding
         return after
 
     async def _follow(self, compiled: _Compiled, pool: Sequence[Room]) -> bool:
@@ -270,10 +272,13 @@ def _optional(verb: str) -> Iterator[None]:
         log.warning("Could not %s a snapshot (%s); using the messages instead", verb, cause)
 
 
-def _add(model: Model, rows: Sequence[Any], old_filters_until: int) -> None:
-    if rows[0][0] <= old_filters_until:  # that text stays as it was stored, but is not said so
-        rows = [(id_, again, *rest) for id_, text, *rest in rows if (again := clean(text))]
-    model.add(rows)
+def _add(model: Model, page: Sequence[Any], room: Room, ceiling: float) -> None:
+    if page[0][0] <= room.old_filters_until:  # that text stays as it was stored, but is not said so
+        page = [(id_, again, *rest) for id_, text, *rest in page if (again := clean(text))]
+    for rows in steps(page):
+        if model.peak_nbytes > ceiling:
+            raise _OutgrownError
+        model.add(rows)
 
 
 def _holds_erased_words(slot: _Slot, pool: Sequence[Room]) -> bool:

@@ -3,14 +3,13 @@
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from itertools import islice
 from random import Random
 from typing import NamedTuple
 
 from burble.brain.model_cache import ModelCache
 from burble.errors import UserError
 from burble.markov.model import Model
-from burble.markov.speaker import Speaker, Utterance
+from burble.markov.speaker import NOTHING_SAID, Recent, Speaker, Utterance
 from burble.markov.styles import check_style, installed_styles
 from burble.markov.voice import Style
 from burble.storage import messages, pools, replies, rooms
@@ -46,7 +45,12 @@ class Speech:
         return self.styles.get(room.settings.style) or self.styles[DEFAULT_STYLE]
 
     async def sentences(
-        self, room: Room, count: int = 1, topic: str = "", style: str | None = None
+        self,
+        room: Room,
+        count: int = 1,
+        topic: str = "",
+        style: str | None = None,
+        recent: Recent = NOTHING_SAID,
     ) -> list[Utterance]:
         """New sentences. Fewer than asked for, or none, if the room knows too little."""
         if style is not None:
@@ -55,13 +59,16 @@ class Speech:
                 raise UserError(f"{style} cannot stand in here, since only one of the two quotes.")
 
         def speak(speaker: Speaker) -> list[Utterance]:
-            subject = _as_prompt(topic)
-            return list(islice(iter(lambda: speaker.speak(subject), None), count))
+            subject, before, made = _as_prompt(topic), recent, list[Utterance]()
+            while len(made) < count and (said := speaker.speak(subject, before)):
+                made.append(said)
+                before = before.after(said.text)
+            return made
 
         return await self._with_speaker(room, speak, style)
 
     async def reply(
-        self, room: Room, prompt: str, earlier: Sequence[str], recent: Sequence[int]
+        self, room: Room, prompt: str, earlier: Sequence[str], recent: Recent
     ) -> Utterance | None:
         def answer(speaker: Speaker) -> list[Utterance]:
             said = speaker.reply(_as_prompt(prompt), [*map(_as_prompt, earlier)], recent)

@@ -1,6 +1,8 @@
 """The array shapes that the model is built from."""
 
 from dataclasses import dataclass
+from functools import reduce
+from itertools import chain
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -14,6 +16,10 @@ class Column:
 
     def __init__(self, values: ArrayLike, dtype: DTypeLike) -> None:
         self._buffer = self.values = np.asarray(values, dtype)
+
+    def fill(self, values: Array) -> None:
+        """Start again with these values."""
+        self._buffer = self.values = np.asarray(values, self._buffer.dtype)
 
     def extend(self, values: ArrayLike) -> None:
         added = np.asarray(values, self._buffer.dtype)
@@ -42,14 +48,26 @@ class Groups:
             np.ascontiguousarray(values),
         )
 
+    @classmethod
+    def inverting(cls, keys: Array, first: int) -> Self:
+        """From each key but 0 to its indexes in an array, counted from `first`."""
+        indexes = np.flatnonzero(keys)
+        indexes = indexes[keys[indexes].argsort(kind="stable")]
+        return cls.of_sorted(keys[indexes], (indexes + first).astype(np.uint32))
+
+    def slots(self, keys: Array) -> tuple[Array, Array]:
+        """The index of each key, and whether it is there at all. There must be some."""
+        keys = keys.astype(self.keys.dtype, copy=False)
+        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        return slots, self.keys[slots] == keys
+
     def spans(self, keys: Array) -> tuple[Array, Array]:
         """Where the values of each key start and stop."""
-        keys = keys.astype(self.keys.dtype, copy=False)
         if not len(self.keys):
             return np.zeros(len(keys), np.int64), np.zeros(len(keys), np.int64)
-        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        slots, is_known = self.slots(keys)
         starts = self.bounds[slots].astype(np.int64)
-        return starts, np.where(self.keys[slots] == keys, self.bounds[slots + 1], starts)
+        return starts, np.where(is_known, self.bounds[slots + 1], starts)
 
     def counts(self, keys: Array) -> Array:
         starts, stops = self.spans(keys)
@@ -65,6 +83,33 @@ class Groups:
     @property
     def nbytes(self) -> int:
         return self.keys.nbytes + self.bounds.nbytes + self.values.nbytes
+
+
+def counted_in(levels: list[Groups], keys: Array) -> Array:
+    """How many values each key has in all levels together."""
+    return reduce(np.add, (groups.counts(keys) for groups in levels))
+
+
+def latest(levels: list[Groups], keys: Array, most: int) -> tuple[Array, Array]:
+    """The last values of each key in each level, and the index of that key."""
+    values, owners = [], []
+    for groups in levels:
+        starts, stops = groups.spans(keys)
+        slots, owner = unroll(np.maximum(starts, stops - most), stops)
+        values.append(groups.values[slots])
+        owners.append(owner)
+    return np.concatenate(values).astype(np.int64), np.concatenate(owners)
+
+
+def flatten(lists: list[list[int]]) -> tuple[Array, Array]:
+    """All of their numbers, and the index of the list that each is from."""
+    owners = np.repeat(np.arange(len(lists)), list(map(len, lists)))
+    return np.fromiter(chain.from_iterable(lists), np.int64, len(owners)), owners
+
+
+def best(scores: Array, most: int) -> Array:
+    """The indexes of the highest, in any order."""
+    return np.argpartition(-scores, most)[:most] if len(scores) > most else np.arange(len(scores))
 
 
 def run_starts(values: Array) -> Array:

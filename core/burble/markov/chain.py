@@ -10,8 +10,9 @@ from random import Random
 from typing import Self
 
 import numpy as np
+from numpy.random import Generator
 
-from burble.markov.arrays import Array, Groups, pack, run_starts
+from burble.markov.arrays import Array, Groups, counted_in, pack, run_starts, unroll
 from burble.markov.corpus import Corpus
 
 _WORTH_CACHING = 1000  # occurrences of a context, above which its neighbours are remembered
@@ -47,6 +48,12 @@ class Index:
             low = bisect_left(self.positions, context[offset], low, high, key=key_at)
             high = bisect_right(self.positions, context[offset], low, high, key=key_at)
         return low, high
+
+    def spans_of(self, keys: Array) -> tuple[Array, Array]:
+        """The range of `positions` at which each of some keys stands."""
+        lowest = (pack(first, np.zeros_like(keys)) for first in (keys, keys + 1))
+        starts, stops = (self.pairs.bounds[self.pairs.keys.searchsorted(pair)] for pair in lowest)
+        return starts.astype(np.int64), stops.astype(np.int64)
 
     def neighbours(self, keys: Array, low: int, high: int, offset: int) -> Array:
         """The distinct keys that stand `offset` tokens from a range of positions."""
@@ -104,11 +111,30 @@ class Chain:
         found = [i.neighbours(keys, *i.find(keys.data, context), offset) for i in self.indexes]
         return found[0] if len(found) == 1 else np.unique(np.concatenate([keys[:0], *found]))
 
+    def recurrences(
+        self, positions: Array, in_pairs: bool, most: int, rng: Generator
+    ) -> tuple[Array, Array]:
+        """Some places with the same token, or the same pair up to it, and each position's index."""
+        keys, found, owners = self.corpus.keys.values, [], []
+        for index in self.indexes:
+            if in_pairs:
+                starts, stops = index.pairs.spans(pack(keys[positions - 1], keys[positions]))
+            else:
+                starts, stops = index.spans_of(keys[positions])
+            counts = np.minimum(stops - starts, most)
+            steps, owner = unroll(np.zeros_like(counts), counts)
+            # One from each equal part of the range, and so what follows differs as far as it can.
+            parts = (steps + rng.random(len(steps))) / counts[owner]
+            slots = starts[owner] + (parts * (stops - starts)[owner]).astype(np.int64)
+            found.append(index.pairs.values[slots].astype(np.int64) + int(in_pairs))
+            owners.append(owner)
+        return np.concatenate(found), np.concatenate(owners)
+
     def pair_counts(self, positions: Array) -> Array:
         """How often the pair of tokens that ends at each position occurs."""
         keys = self.corpus.keys.values
         pairs, slots = np.unique(pack(keys[positions - 1], keys[positions]), return_inverse=True)
-        counts: Array = np.sum([index.pairs.counts(pairs) for index in self.indexes], axis=0)[slots]
+        counts: Array = counted_in([index.pairs for index in self.indexes], pairs)[slots]
         return counts
 
 

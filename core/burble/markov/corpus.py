@@ -36,12 +36,21 @@ class Corpus:
         ]
         return terms
 
+    def marks_at(self, positions: Array) -> Array:
+        marks: Array = np.frombuffer(self.vocabulary.marks, np.uint8)[self.tokens.values[positions]]
+        return marks
+
+    def glued_at(self, positions: Array | slice) -> Array:
+        """1 for a piece of a script without spaces, which counts as half a word."""
+        glued: Array = np.frombuffer(self.vocabulary.glued, np.uint8)[self.tokens.values[positions]]
+        return glued
+
     def spans(self, messages: Array) -> tuple[Array, Array]:
         """Where the tokens of each message start and stop."""
         starts = self.starts.values
         return starts[messages].astype(np.int64) + 1, starts[messages + 1].astype(np.int64)
 
-    def messages_at(self, positions: Sequence[int]) -> Array:
+    def messages_at(self, positions: Sequence[int] | Array) -> Array:
         return self.starts.values.searchsorted(np.array(positions, np.uint32), "right") - 1
 
     @property

@@ -1,7 +1,7 @@
 """Everything that is derived from a room's messages, kept current as they come and go."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from burble.markov.arrays import Array, Column, run_starts
 from burble.markov.chain import Chain, Index
 from burble.markov.corpus import Corpus
+from burble.markov.exchanges import Exchanges
 from burble.markov.quotes import Quotes
+from burble.markov.sayings import Sayings
 from burble.markov.topics import Topics
 from burble.text.tokens import TURN, split_characters, split_words
 
@@ -20,6 +22,7 @@ _SMALL_LEVEL = 200  # messages that take next to no time to sort again
 _LEVEL_RATIO = 12
 _STEP = 1 << 18  # characters
 _PEAK_PER_TOKEN = 44  # bytes, measured on text in which nothing repeats
+_PEAK_PER_MESSAGE = 60
 _OVERHEAD = 12_000  # bytes of Python objects in an empty model
 
 
@@ -31,9 +34,10 @@ class Layout(NamedTuple):
     depth: int
 
 
-# An id above 0, the text, the id that it answered, then for that unit the turns before it,
-# latest first, with None where the conversation began.
+# An id above 0 and the text; the five values that `Exchanges` takes; then for that unit the texts
+# of the turns before it, latest first, with None where the conversation began.
 Row = Sequence[int | str | None]
+_LEAD_IN = 7  # the index at which those begin
 
 
 def steps(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
@@ -64,8 +68,9 @@ class Model:
         )
         self.quotes = Quotes(self.words)
         self.size = 0
-        self._parents = Column([], np.int64)
-        self._topics = Topics(self.words)
+        # These three are indexed on first use, since only the chat style needs them.
+        self._topics, self._sayings = Topics(self.words), Sayings(self.words)
+        self._exchanges = Exchanges(self.ids, self.alive)
         self._levels: list[int] = []  # the first message of each level
         self._indexed = 0
 
@@ -74,9 +79,9 @@ class Model:
             self._add(step)
 
     def _add(self, rows: Sequence[Row]) -> None:
-        ids, texts, parents, *_ = zip(*rows, strict=False)
+        ids, texts, *turns = islice(zip(*rows, strict=False), _LEAD_IN)
         self.ids.extend(ids)
-        self._parents.extend([parent or 0 for parent in parents])
+        self._exchanges.extend(turns)
         self.alive.extend(np.ones(len(rows), bool))
         self.size += len(rows)
         self.words.append(map(split_words, texts))
@@ -103,15 +108,26 @@ class Model:
             first = self._levels.pop()
         level = len(self._levels)
         self._levels.append(first)
-        self._topics.invalidate(level)
+        for lazy in (self._topics, self._sayings, self._exchanges):
+            lazy.invalidate(level)
         self.chain.reindex(level, first, self.alive.values)
         self.quotes.reindex(level, first)
         self._indexed = count
 
     @property
     def topics(self) -> Topics:
-        self._topics.complete(self._levels, self._parents.values)
+        self._topics.complete(self._ranges())
         return self._topics
+
+    @property
+    def sayings(self) -> Sayings:
+        self._sayings.complete(self._ranges())
+        return self._sayings
+
+    @property
+    def exchanges(self) -> Exchanges:
+        self._exchanges.complete(self._ranges())
+        return self._exchanges
 
     def sources(self, path: Sequence[int]) -> tuple[int, ...]:
         """The ids of the messages that a path passes through."""
@@ -122,7 +138,12 @@ class Model:
     @property
     def nbytes(self) -> int:
         parts: list[Any] = [*self._corpora().values(), self._topics, *self.quotes.tables]
-        parts += [self.ids.values, self._parents.values, *(i.pairs for i in self.chain.indexes)]
+        parts += [
+            self._sayings,
+            self._exchanges,
+            self.ids.values,
+            *(i.pairs for i in self.chain.indexes),
+        ]
         return _OVERHEAD + sum(part.nbytes for part in parts)
 
     @property
@@ -131,12 +152,15 @@ class Model:
         corpora = self._corpora().values()
         tokens = sum(len(corpus.tokens.values) for corpus in corpora)
         vocabularies = sum(corpus.vocabulary.nbytes for corpus in corpora)
-        return _PEAK_PER_TOKEN * tokens + vocabularies * 3 // 2  # a growing dict is copied
+        messages = _PEAK_PER_MESSAGE * len(self.ids.values)
+        return (
+            _PEAK_PER_TOKEN * tokens + messages + vocabularies * 3 // 2
+        )  # a growing dict is copied
 
     def dump(self) -> dict[str, Array]:
         """What is slow to derive, from a model that was indexed once and has forgotten nothing."""
         [index], [quotes] = self.chain.indexes, self.quotes.tables
-        arrays = {"ids": self.ids.values, "parents": self._parents.values}
+        arrays = {"ids": self.ids.values, **self._exchanges.dump()}
         arrays |= {"positions": index.pairs.values, "quotes": quotes}
         for prefix, corpus in self._corpora().items():
             arrays |= {prefix + name: values for name, values in corpus.dump().items()}
@@ -146,12 +170,15 @@ class Model:
         for prefix, corpus in self._corpora().items():
             corpus.restore({name.removeprefix(prefix): values for name, values in arrays.items()})
         self.size = self._indexed = len(arrays["ids"])
-        self.ids = Column(arrays["ids"], np.int64)
-        self.alive = Column(np.ones(self.size), bool)
-        self._parents = Column(arrays["parents"], np.int64)
+        self.ids.fill(arrays["ids"])
+        self.alive.fill(np.ones(self.size, bool))
+        self._exchanges.restore(arrays)
         self._levels = [0]
         self.chain.indexes = [Index.of(self.chain.corpus.keys.values, arrays["positions"])]
         self.quotes.tables = [arrays["quotes"]]
+
+    def _ranges(self) -> list[tuple[int, int]]:
+        return list(pairwise([*self._levels, self._indexed]))
 
     def _corpora(self) -> dict[str, Corpus]:
         letters = {} if self.chain.corpus is self.words else {"letters.": self.chain.corpus}
@@ -159,6 +186,6 @@ class Model:
 
 
 def _with_lead_in(row: Row) -> list[str]:
-    _, text, _, *earlier = row
+    text, earlier = row[1], row[_LEAD_IN:]
     turns = [str(turn) for turn in reversed(earlier) if turn is not None]
     return [*turn_context(turns), *split_characters(str(text)), TURN]

@@ -47,8 +47,7 @@ class Quotes:
     def _quotable(self, boundaries: Array) -> Array:
         span = slice(int(boundaries[0]), int(boundaries[-1]) + 1)
         tokens = self._corpus.tokens.values[span]
-        glued = np.frombuffer(self._corpus.vocabulary.glued, np.uint8)[tokens]
-        widths = np.where(tokens == BOUNDARY, 0, 2 - glued)
+        widths = np.where(tokens == BOUNDARY, 0, 2 - self._corpus.glued_at(span))
         before = np.concatenate([[0], widths.cumsum(dtype=np.int64)])
         edges = (boundaries - boundaries[0]).astype(np.int64)
         firsts, stops = edges[:-1] + 1, edges[1:]

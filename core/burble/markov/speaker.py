@@ -8,6 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from burble.markov.model import Model
+from burble.markov.sayings import opening_of
 from burble.markov.voice import LONGEST_QUOTE, LONGEST_SENTENCE, Draft, Style, Voice
 from burble.text.balance import balance
 from burble.text.cleaning import is_safe_to_say
@@ -15,7 +16,7 @@ from burble.text.tokens import terms_of
 from burble.types.settings import RoomSettings
 
 _MOST_DRAFTS, _PATIENCE = 5000, 10  # the latter in seconds
-_NEVER_REPEATED = 20  # of the latest replies
+_REMEMBERED, _NEVER_REPEATED = 500, 20  # of the latest replies
 
 
 class Utterance(NamedTuple):
@@ -23,7 +24,23 @@ class Utterance(NamedTuple):
     sources: tuple[int, ...]  # the rows of the messages that it was made from
 
 
-def fingerprint(text: str) -> int:
+class Recent(NamedTuple):
+    """What is remembered of the latest replies, without their words."""
+
+    fingerprints: tuple[int, ...] = ()
+    openings: tuple[int, ...] = ()
+
+    def after(self, text: str) -> "Recent":
+        return Recent(
+            (*self.fingerprints, _fingerprint(text))[-_REMEMBERED:],
+            (*self.openings, opening_of(terms_of(text)))[-_NEVER_REPEATED:],
+        )
+
+
+NOTHING_SAID = Recent()
+
+
+def _fingerprint(text: str) -> int:
     return hash(text.lower())
 
 
@@ -37,16 +54,17 @@ class Speaker:
     rng: Random
     forbidden: Callable[[str], bool] = lambda _: False
 
-    def speak(self, topic: str = "") -> Utterance | None:
+    def speak(self, topic: str = "", recent: Recent = NOTHING_SAID) -> Utterance | None:
         """A sentence from the start, or one about a topic."""
-        return self._first_fit(Voice(self.model, self.settings, self.rng, topic), ())
+        voice = Voice(self.model, self.settings, self.rng, topic, (), False, recent.openings)
+        return self._first_fit(voice, ())
 
     def reply(
-        self, prompt: str, earlier: Sequence[str] = (), recent: Sequence[int] = ()
+        self, prompt: str, earlier: Sequence[str] = (), recent: Recent = NOTHING_SAID
     ) -> Utterance | None:
-        """An answer to a prompt, given the turns before it and fingerprints of recent replies."""
-        voice = Voice(self.model, self.settings, self.rng, prompt, earlier, is_reply=True)
-        avoid = list(recent) if self.style.varies else []
+        """An answer to a prompt, given the turns before it."""
+        voice = Voice(self.model, self.settings, self.rng, prompt, earlier, True, recent.openings)
+        avoid = recent.fingerprints if self.style.varies else ()
         said = self._first_fit(voice, set(avoid))
         if said or len(avoid) <= _NEVER_REPEATED:
             return said
@@ -61,9 +79,10 @@ class Speaker:
             if time.monotonic() > deadline:  # the model is locked meanwhile
                 break
             draft = Draft(offered) if isinstance(offered, str) else offered
-            text = draft.text if quotes else self._as_new_sentence(draft.text, asked)
+            unwanted = set() if draft.is_custom else asked  # a greeting may be returned
+            text = draft.text if quotes else self._as_new_sentence(draft.text, unwanted)
             fits = 0 < len(text) <= (LONGEST_QUOTE if quotes else LONGEST_SENTENCE)
-            is_new = fits and fingerprint(text) not in avoid
+            is_new = fits and (draft.is_custom or _fingerprint(text) not in avoid)
             if is_new and self._is_allowed(text) and not self._disguises(draft):
                 return Utterance(text, self.model.sources(draft.path))
         return None

@@ -8,8 +8,8 @@ from importlib.metadata import entry_points
 from burble.errors import SettingError
 from burble.markov.voice import Style, Voice
 
-# A sentence on the prompt's subject, unlike the recent replies.
-chat = Style(lambda voice: voice.sentences(about=voice.prompt))
+# What the room would answer, unlike the recent replies.
+chat = Style(Voice.answers)
 # Any sentence, walked from the start. Only a topic that is asked for is kept to.
 babble = Style(lambda voice: voice.sentences("" if voice.is_reply else voice.prompt), varies=False)
 # What followed the conversation's last characters before, word for word.

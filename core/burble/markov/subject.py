@@ -1,73 +1,80 @@
-"""What a prompt is about, judged by what the room said in and after similar messages."""
+"""What an answer should be about, judged by what the room said in and after similar messages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Self
 
 import numpy as np
 
-from burble.markov.arrays import Array, distinct, pack, run_starts, unpack, unroll
+from burble.markov.arrays import Array, best, distinct, pack, run_starts, unpack, unroll
 from burble.markov.model import Model
+from burble.markov.weights import WEIGHTS
 from burble.text.tokens import terms_of
 
 # These caps keep the cost of a reply nearly the same in a room of any size.
 _SEARCH_TERMS = 10
 _MESSAGES_PER_TERM = 3000
 _SHORTLIST = 200
-_NEIGHBOURS = 48
-_ANSWERS_EACH = 3
-
-_JUST_LEARNED = 4  # messages; linked rooms may have added some since the prompt
+_NEIGHBOURS = 64
 _EARLIER_TURNS = 3
-_EARLIER_NORM = 4.0  # the last turn weighs as much as one middling word, older ones less
-_EARLIER_SHARE = 0.4  # and never more than this share of the prompt
-_EARLIER_CEILING = 0.4  # what one earlier word can add to a match, against the whole prompt
+
 _SCARCE = 3  # messages: too few to tell which other words go with one
-_NEIGHBOUR_SHARE = 0.5  # a similar message counts half as much as an answer to it
-_PROMPT_SHARE = 2.0  # the prompt's own words, against what the room adds
-_OWN_SUPPORT = 0.8  # discounts a word's best message, so that words of one message fade
-_LENGTH_DAMPING = 30  # keeps very short messages from winning on a single word
+_SAME_WORDS = 0.75  # the share of each other's words at which a message is the prompt again
 
 
 @dataclass(frozen=True)
-class Weights:
-    """A sparse vector over terms, which are sorted."""
+class Vector:
+    """A sparse one. Its terms are sorted."""
 
     terms: Array
     values: Array
 
     def of(self, terms: Array) -> Array:
+        if not len(self.terms):
+            return np.zeros(len(terms))
         slots = np.minimum(self.terms.searchsorted(terms), len(self.terms) - 1)
         return np.where(self.terms[slots] == terms, self.values[slots], 0)
 
 
 @dataclass(frozen=True)
 class Subject:
-    weights: Weights
-    stakes: Weights  # each of the prompt's words' share in it
-    messages: Array  # what was said on the subject
+    words: Vector  # that an answer should have
+    stakes: Vector  # each of the prompt's words' share in it
+    openings: Vector  # the first words of the answers to similar messages
+    messages: Array  # to grow sentences from
     closeness: Array  # how much each of those counts
     keyword: int | None = None  # a term that the prompt turns on, but the room has hardly used
 
     @classmethod
     def find(cls, model: Model, prompt: str, earlier: Sequence[str]) -> Self | None:
-        """None if the room knows none of the words."""
-        itself = _prompts_own_message(model, prompt)
-        query = _query(model, prompt, earlier, itself)
-        shortlist = np.setdiff1d(_shortlist(model, query), itself, assume_unique=True)
-        if not len(shortlist):
+        """None if the room has said nothing on it, apart from the prompt itself."""
+        asked = distinct(np.array(terms_of(prompt), np.uint32))
+        query = _query(model, asked, earlier)
+        if not len(shortlist := _shortlist(model, query)):
             return None
-        similarity = cosines(model, query, *_bags(model, shortlist))
-        nearest = _best(similarity, _NEIGHBOURS)
-        neighbours, similarity = shortlist[nearest], (similarity[nearest] / similarity.max()) ** 2
-        answers, answered = model.topics.answering(model.ids.values[neighbours], _ANSWERS_EACH)
-        messages = np.concatenate([neighbours, answers])
-        closeness = np.concatenate([similarity * _NEIGHBOUR_SHARE, similarity[answered]])
-        alive = model.alive.values[messages]
-        messages, closeness = messages[alive], closeness[alive]
-        weights = _shared_words(model, query, messages, closeness)
-        stakes = _stakes(query, prompt)
-        return cls(weights, stakes, messages, closeness, _scarce_keyword(model, stakes))
+        terms, owners = _bags(model, shortlist)
+        shared = np.bincount(owners, np.isin(terms, asked))
+        is_repeat = shared >= _SAME_WORDS * np.maximum(np.bincount(owners), len(asked))
+        # What only the prompt's repeats have, as when it was just learned, leads nowhere.
+        repeats = Vector(*np.unique(terms[is_repeat[owners]], return_counts=True))
+        uses = Vector(query.terms, model.topics.frequency(query.terms) - repeats.of(query.terms))
+        similarity = cosines(model, query, terms, owners)
+        neighbours, nearness = _nearest(shortlist[~is_repeat], similarity[~is_repeat])
+        calls, likeness = _nearest(shortlist, similarity)
+        answers, answered, certainty = model.exchanges.answering(calls)
+        if not len(messages := np.concatenate([neighbours, answers])):
+            return None
+        support = likeness[answered] * certainty
+        query = Vector(query.terms, query.values * (uses.values > 0))
+        words = _shared_words(
+            model, query, messages, np.concatenate([nearness * WEIGHTS.neighbour_share, support])
+        )
+        strengths = np.isin(query.terms, asked) * query.values**2
+        stakes = Vector(query.terms, strengths / (strengths.sum() or 1))
+        closeness = np.concatenate([nearness * WEIGHTS.source_share, support])
+        openings = _openings(model, answers, support)
+        return cls(words, stakes, openings, messages, closeness, _scarce_keyword(stakes, uses))
 
     def narrowed(self, model: Model) -> Self:
         """Only the messages that use the keyword."""
@@ -81,89 +88,80 @@ def bags(terms: Array, owners: Array) -> tuple[Array, Array]:
     return unpack(distinct(pack(terms, owners)))
 
 
-def cosines(model: Model, weights: Weights, terms: Array, owners: Array) -> Array:
-    """How close each bag of terms is to a vector, with rare terms counting most."""
-    rarity = _rarity(model, terms)
-    lengths = np.sqrt(np.bincount(owners, rarity**2) + _LENGTH_DAMPING)
-    return np.bincount(owners, weights.of(terms) * rarity) / lengths
+def cosines(model: Model, vector: Vector, terms: Array, owners: Array) -> Array:
+    """How close each bag of terms is to a vector, with salient terms counting most."""
+    salience = model.topics.salience(terms)
+    lengths = np.sqrt(np.bincount(owners, salience**2) + WEIGHTS.length_damping)
+    cosines: Array = np.bincount(owners, vector.of(terms) * salience) / lengths
+    return cosines
 
 
-def _rarity(model: Model, terms: Array) -> Array:
-    rarity: Array = np.log((len(model.ids.values) + 1) / (model.topics.frequency(terms) + 0.5))
-    return rarity
-
-
-def _prompts_own_message(model: Model, prompt: str) -> Array:
-    """Learning comes before replying, and a message tells nothing new about itself."""
-    asked, count = terms_of(prompt), len(model.ids.values)
-    latest = np.arange(max(0, count - _JUST_LEARNED), count)
-    spans = zip(*model.words.spans(latest), strict=True)
-    same = [model.words.terms_at(slice(start, stop)).tolist() == asked for start, stop in spans]
-    own: Array = latest[same][-1:]
-    return own
-
-
-def _query(model: Model, prompt: str, earlier: Sequence[str], itself: Array) -> Weights:
+def _query(model: Model, asked: Array, earlier: Sequence[str]) -> Vector:
+    before = (distinct(np.array(terms_of(turn), np.uint32)) for turn in earlier[::-1])
     known, weights = list[Array](), list[Array]()
-    for age, turn in enumerate([prompt, *reversed(earlier[-_EARLIER_TURNS:])]):
-        terms = distinct(np.array(terms_of(turn), np.uint32))
-        terms = terms[model.topics.frequency(terms) > (0 if age else len(itself))]
-        rarity = _rarity(model, terms)
+    for age, terms in enumerate([asked, *islice(before, _EARLIER_TURNS)]):
+        known.append(terms[model.topics.frequency(terms) > 0])
+        salience = model.topics.salience(known[-1])
         if age:
-            most = min(_EARLIER_NORM, _EARLIER_SHARE * _norm(weights[0]))
-            rarity = rarity * min(0.4, most / _norm(rarity)) / age
-        known.append(terms)
-        weights.append(rarity)
+            most = min(WEIGHTS.earlier_norm, WEIGHTS.earlier_share * _norm(weights[0]))
+            salience *= min(WEIGHTS.earlier_share, most / _norm(salience)) / age
+        weights.append(salience)
     terms, slots = np.unique(np.concatenate(known), return_inverse=True)
     summed = np.bincount(slots, np.concatenate(weights), len(terms))
-    if len(known[0]):  # a change of subject must win over any word from before it
-        ceiling = _EARLIER_CEILING * _norm(weights[0]) ** 2 / _rarity(model, terms)
+    if len(known[0]) and earlier:  # a change of subject must win over any word from before it
+        ceiling = WEIGHTS.earlier_ceiling * _norm(weights[0]) ** 2 / model.topics.salience(terms)
         summed = np.where(np.isin(terms, known[0]), summed, np.minimum(summed, ceiling))
-    return Weights(terms, summed)
+    return Vector(terms, summed)
 
 
-def _stakes(query: Weights, prompt: str) -> Weights:
-    strengths = np.where(np.isin(query.terms, terms_of(prompt)), query.values**2, 0)
-    return Weights(query.terms, strengths / (strengths.sum() or 1))
+def _scarce_keyword(stakes: Vector, uses: Vector) -> int | None:
+    strongest = stakes.values.argmax()
+    is_scarce = uses.values[strongest] <= _SCARCE
+    return int(stakes.terms[strongest]) if is_scarce and stakes.values[strongest] > 0.5 else None
 
 
-def _scarce_keyword(model: Model, stakes: Weights) -> int | None:
-    strongest = stakes.terms[[stakes.values.argmax()]]
-    is_scarce = model.topics.frequency(strongest)[0] <= _SCARCE
-    return int(strongest[0]) if is_scarce and stakes.values.max() > 0.5 else None
-
-
-def _shortlist(model: Model, query: Weights) -> Array:
-    """Living messages that share the most, and the rarest, of the query's terms."""
-    rarest = _best(query.values, _SEARCH_TERMS)
-    hits, term = unpack(np.sort(pack(*model.topics.using(query.terms[rarest], _MESSAGES_PER_TERM))))
+def _shortlist(model: Model, query: Vector) -> Array:
+    """Living messages that share the most, and the most salient, of the query's terms."""
+    chosen = best(query.values, _SEARCH_TERMS)
+    hits, term = unpack(np.sort(pack(*model.topics.using(query.terms[chosen], _MESSAGES_PER_TERM))))
     alive = model.alive.values[hits]
     hits, term = hits[alive], term[alive]
     firsts = run_starts(hits)
     messages = hits[firsts].astype(np.int64)
     starts, stops = model.words.spans(messages)
-    overlap = np.add.reduceat(query.values[rarest][term] ** 2, firsts)
-    shortlist: Array = messages[_best(overlap / (stops - starts + 8) ** 0.4, _SHORTLIST)]
+    overlap = np.add.reduceat(query.values[chosen][term] ** 2, firsts)
+    fit = overlap / (stops - starts + 8) ** WEIGHTS.brevity_power
+    shortlist: Array = messages[best(fit, _SHORTLIST)]
     return shortlist
 
 
-def _shared_words(model: Model, query: Weights, messages: Array, closeness: Array) -> Weights:
+def _nearest(messages: Array, similarity: Array) -> tuple[Array, Array]:
+    """The most similar, and how much each counts."""
+    kept = best(similarity, _NEIGHBOURS)
+    return messages[kept], (similarity[kept] / similarity.max(initial=0)) ** WEIGHTS.nearness_power
+
+
+def _shared_words(model: Model, query: Vector, messages: Array, closeness: Array) -> Vector:
     bag, owners = _bags(model, messages)
     firsts = run_starts(bag)
     terms, support = bag[firsts], closeness[owners]
-    support = np.add.reduceat(support, firsts) - _OWN_SUPPORT * np.maximum.reduceat(support, firsts)
-    weights = support * _rarity(model, terms)
-    weights = weights / _norm(weights) + _PROMPT_SHARE * query.of(terms) / _norm(query.values)
-    return Weights(terms, weights / _norm(weights))
+    strongest = np.maximum.reduceat(support, firsts)
+    weights = np.add.reduceat(support, firsts) - WEIGHTS.own_support * strongest
+    weights *= model.topics.salience(terms)
+    own = query.of(terms) / _norm(query.values)
+    weights = weights / _norm(weights) + WEIGHTS.prompt_share * own
+    return Vector(terms, weights / _norm(weights))
+
+
+def _openings(model: Model, answers: Array, support: Array) -> Vector:
+    firsts = model.words.terms_at(model.words.spans(answers)[0])
+    terms, slots = np.unique(firsts, return_inverse=True)
+    return Vector(terms, np.log1p(np.bincount(slots, support)))
 
 
 def _bags(model: Model, messages: Array) -> tuple[Array, Array]:
     positions, owners = unroll(*model.words.spans(messages))
     return bags(model.words.terms_at(positions), owners)
-
-
-def _best(scores: Array, most: int) -> Array:
-    return np.argpartition(-scores, most)[:most] if len(scores) > most else np.arange(len(scores))
 
 
 def _norm(vector: Array) -> float:

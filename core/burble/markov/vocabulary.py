@@ -9,7 +9,7 @@ from threading import Thread
 import numpy as np
 
 from burble.markov.arrays import Array
-from burble.text.tokens import GLUE, term_of
+from burble.text.tokens import GLUE, mark_of, term_of
 
 BOUNDARY = 0  # the token between messages: it ends one and starts the next
 _UNKNOWN = (1 << 32) - 1
@@ -32,7 +32,7 @@ class Vocabulary:
         self._offsets = array("I", [0, 1])
         self.key_of = array("I", [BOUNDARY])
         self.term_of = array("I", [0])
-        self.glued = bytearray(1)
+        self.glued, self.marks = bytearray(1), bytearray(1)
 
     def __del__(self) -> None:
         if len(self._tokens) > _SLOW_TO_FREE:  # all at once, that would stall the event loop
@@ -63,13 +63,12 @@ class Vocabulary:
             "key_of": np.array(self.key_of, np.uint32),
             "term_of": np.array(self.term_of, np.uint32),
             "glued": np.array(self.glued, np.uint8),
+            "marks": np.array(self.marks, np.uint8),
         }
 
     def restore(self, arrays: Mapping[str, Array]) -> None:
-        self._text, self.glued = (
-            bytearray(arrays["spellings"].data),
-            bytearray(arrays["glued"].data),
-        )
+        self._text = bytearray(arrays["spellings"].data)
+        self.glued, self.marks = bytearray(arrays["glued"].data), bytearray(arrays["marks"].data)
         ends = np.flatnonzero(arrays["spellings"] == ord(_END)) + 1
         self._offsets = array("I", np.append(0, ends).astype(np.uint32).tobytes())
         self.key_of = array("I", arrays["key_of"].tobytes())
@@ -90,6 +89,7 @@ class Vocabulary:
         self.key_of.append(key)
         self.term_of.append(term_of(spelling) if key == token else self.term_of[key])
         self.glued.append(spelling[0] == GLUE)
+        self.marks.append(mark_of(spelling))
         return token
 
 

@@ -1,25 +1,29 @@
 """What a reply style is, and what it is handed: drafts of sentences from one model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from functools import partial
+from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
 
-from burble.markov import ranking, turns
+from burble.markov import customs, growing, ranking, turns
 from burble.markov.arrays import Array
 from burble.markov.model import TURN_CONTEXT, Layout, Model
+from burble.markov.sayings import opening_of
 from burble.markov.subject import Subject
 from burble.markov.walk import Walker
-from burble.text.tokens import join_characters, join_words, terms_of
+from burble.text.tokens import is_unspaced, join_characters, join_words, terms_of
 from burble.types.settings import RoomSettings
 
 LONGEST_SENTENCE = 600  # characters
 LONGEST_QUOTE = 1800  # which still fits into one message on every platform
 _LONGEST_WALK = {"word": 80, "character": 400}
 _TRIES = 30  # at each order
+_LOOKED_AHEAD = 50  # drafts; later ones are too poor to be preferred for being fresh
+_RECOGNISED = 4  # words in a row
 _PHRASE_WORDS = 5  # below the copy guard's limit
 
 
@@ -29,10 +33,11 @@ class Draft(NamedTuple):
     text: str
     path: Sequence[int] = ()  # where its tokens stand in the model
     original: str | None = None  # before any rewording
+    is_custom: bool = False  # the room's usual response, which may be given again and again
 
     def reworded(self, text: str) -> "Draft":
         """Other words that count as made from the same messages."""
-        return Draft(text, self.path, self.original or self.text)
+        return self._replace(text=text, original=self.original or self.text)
 
 
 @dataclass(frozen=True)
@@ -45,20 +50,32 @@ class Voice:
     prompt: str  # what is being answered, or a topic
     earlier: Sequence[str] = ()  # the turns before it
     is_reply: bool = False
+    _stale_openings: Collection[int] = ()
 
-    def sentences(self, about: str = "") -> Iterator[Draft]:
+    def answers(self) -> Iterator[Draft]:
+        """The room's customary response, or else sentences that do not hand the prompt back."""
+        if self.is_reply and self._model.size:
+            spans = self._model.chain.corpus.spans
+            usual = np.array(customs.responses(self._model, self.prompt, self.rng), np.int64)
+            paths = (list(range(start, stop)) for start, stop in zip(*spans(usual), strict=True))
+            yield from (draft._replace(is_custom=True) for draft in self._drafts(paths))
+        asked = _runs(self.prompt) if self.is_reply else set()
+        for draft in self.sentences(self.prompt, prefer_new=True):
+            if not asked or asked.isdisjoint(_runs(draft.text)):
+                yield draft
+
+    def sentences(self, about: str = "", prefer_new: bool = False) -> Iterator[Draft]:
         """Ever humbler attempts: on the subject, on anything, then mere phrases."""
         model = self._model
         if not model.size:
             return
+        attempts: list[Callable[[], Iterator[Draft]]] = [self._from_start]
         if about and (subject := Subject.find(model, about, self.earlier)):
+            attempts.insert(0, partial(self._grown, subject, about))
             if subject.keyword and len((narrow := subject.narrowed(model)).messages):
-                drafts = chain(self._grown(narrow, about), self._phrases(narrow.messages))
-                short = (draft for draft in drafts if len(draft.text) <= LONGEST_SENTENCE)
-                yield from (draft for draft in short if subject.keyword in terms_of(draft.text))
-            yield from self._grown(subject, about)
-        for walker in self._backing_off():
-            yield from self._drafts(walker.from_start() for _ in range(_TRIES))
+                attempts.insert(0, partial(self._with_keyword, narrow, about))
+        for attempt in attempts:
+            yield from self._fresh_first(attempt()) if prefer_new else attempt()
         yield from self._phrases(np.flatnonzero(model.alive.values))
 
     def continuations(self) -> Iterator[Draft]:
@@ -71,10 +88,36 @@ class Voice:
         join = join_words if self._model.layout.unit == "word" else join_characters
         return (Draft(join(self._model.chain.corpus.spell(path)), path) for path in paths if path)
 
-    def _grown(self, subject: Subject, about: str) -> Iterator[Draft]:
+    def _from_start(self) -> Iterator[Draft]:
         for walker in self._backing_off():
-            best = ranking.candidates(self._model, walker, subject, about, self.earlier)
-            yield from self._drafts(best)
+            yield from self._drafts(walker.from_start() for _ in range(_TRIES))
+
+    def _fresh_first(self, drafts: Iterable[Draft]) -> Iterator[Draft]:
+        """Then those that begin as a recent reply did, and last those that are a whole message."""
+        stale, known, drafts = list[Draft](), list[Draft](), iter(drafts)
+        for draft in islice(drafts, _LOOKED_AHEAD):
+            if self._model.sayings.has(terms := terms_of(draft.text)):
+                known.append(draft)
+            elif opening_of(terms) in self._stale_openings:
+                stale.append(draft)
+            else:
+                yield draft
+        yield from chain(stale, known, drafts)
+
+    def _with_keyword(self, subject: Subject, about: str) -> Iterator[Draft]:
+        drafts = chain(self._grown(subject, about), self._phrases(subject.messages))
+        short = (draft for draft in drafts if len(draft.text) <= LONGEST_SENTENCE)
+        return (draft for draft in short if subject.keyword in terms_of(draft.text))
+
+    def _grown(self, subject: Subject, about: str) -> Iterator[Draft]:
+        model, rng = self._model, np.random.default_rng(self.rng.getrandbits(64))
+        for walker in self._backing_off():
+            may_cross = model.layout.unit == "word" and not walker.equal
+            for grow in [growing.crossed, growing.walked] if may_cross else [growing.walked]:
+                paths = grow(model, walker, subject, rng)
+                yield from self._drafts(
+                    ranking.ranked(model, paths, subject, about, self.earlier, rng)
+                )
 
     def _backing_off(self) -> Iterator[Walker]:
         settings = self._settings
@@ -97,6 +140,12 @@ class Voice:
         start = self.rng.randrange(max(1, len(edges) - 2))
         end = min(start + self.rng.randint(2, _PHRASE_WORDS), len(edges) - 1)
         return list(range(edges[start] + 1, edges[end] + 1))
+
+
+def _runs(text: str) -> set[tuple[int, ...]]:
+    """Its stretches of words that are long enough to be recognised as handed back."""
+    terms, length = terms_of(text), _RECOGNISED * (2 if is_unspaced(text) else 1)
+    return {tuple(terms[n : n + length]) for n in range(len(terms) - length + 1)}
 
 
 @dataclass(frozen=True)

@@ -107,12 +107,12 @@ def model_rows(turns: int) -> Select[Any]:
         return source.outerjoin(turn, and_(turn.c.key == link, turn.c.room_id == _m.room_id))
 
     parent = messages.alias()
-    source, columns, link = linked(messages, _m.reply_to, parent), [parent.c.id], _m.previous
-    for _ in range(turns):
-        turn = messages.alias()
+    source, link, before = linked(messages, _m.reply_to, parent), _m.previous, []
+    for _ in range(max(turns, 1)):
+        before.append(turn := messages.alias())
         source, link = linked(source, link, turn), turn.c.previous
-        columns.append(turn.c.text)
-    query = paged(_m.text, *columns).select_from(source)
+    exchange = parent.c.id, before[0].c.id, _m.author, parent.c.author, _m.time
+    query = paged(_m.text, *exchange, *(turn.c.text for turn in before[:turns])).select_from(source)
     return query.where(_m.room_id == bindparam("room_id"), LEARNED)
 
 
@@ -175,9 +175,12 @@ async def row_ids_of(connection: Connection, room_id: int, ids: Collection[str])
     return list(await connection.scalars(query))
 
 
-async def authors_called(connection: Connection, room_id: int, name: str) -> set[str]:
-    query = select(_m.author).where(in_room(room_id), by_author(name, or_name=True)).distinct()
-    return {full_name(author or name) for author in await connection.scalars(query)}
+async def authors_called(
+    connection: Connection, room_ids: Sequence[int], names: Sequence[str]
+) -> set[str]:
+    is_called = or_(*(by_author(name, or_name=True) for name in names))
+    query = select(_m.author).where(_m.room_id.in_(room_ids), is_called).distinct()
+    return {full_name(author or names[0]) for author in await connection.scalars(query)}
 
 
 async def authors(connection: Connection, room_id: int) -> Sequence[Any]:

@@ -1,6 +1,7 @@
 """Splits text into words or characters that join back to it."""
 
 from collections.abc import Iterable
+from enum import IntEnum
 from zlib import crc32
 
 import regex
@@ -20,7 +21,20 @@ _PIECES = regex.compile(
 ).findall
 _WHOLE_MARKUP = r"<a?:\w+:\d+>|<t:-?\d+(?::\w)?>|:[a-z][\w+-]+:"
 _CHARACTERS = regex.compile(rf"{_WHOLE_MARKUP}|{_FLAG}|\X").findall
+_QUESTION_MARKS = frozenset("¿？؟՞፧⁇⁈⁉❓\u037e")  # beside the plain one
+_ENDS_CLAUSE = regex.compile(
+    r"(?r)(?:(?P<stop>[\p{Sentence_Terminal}…])|\p{Terminal_Punctuation})\Z"
+).search
 _CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?").search
+
+
+class Mark(IntEnum):
+    """The punctuation with which a token ends a clause."""
+
+    NONE = 0
+    PAUSE = 1
+    STOP = 2
+    QUESTION = 3
 
 
 def split_words(text: str) -> list[str]:
@@ -64,6 +78,20 @@ def term_of(token: str) -> int:
 
 def terms_of(text: str) -> list[int]:
     return [term_of(token) for token in split_words(text)]
+
+
+def is_question(text: str) -> bool:
+    return "?" in text or not (text.isascii() or _QUESTION_MARKS.isdisjoint(text))
+
+
+def mark_of(token: str) -> Mark:
+    if token.isalnum():
+        return Mark.NONE
+    if is_question(token):
+        return Mark.QUESTION
+    if not (ending := _ENDS_CLAUSE(token)):
+        return Mark.NONE
+    return Mark.STOP if ending["stop"] else Mark.PAUSE
 
 
 def is_unspaced(text: str) -> bool:
