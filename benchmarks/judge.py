@@ -78,7 +78,7 @@ def judge(corpus: list[str], pairs: list[dict[str, str]], replies: list[str]) ->
         sys.exit("every reply is empty")
     said = set().union(*map(quotable, spoken))
     copied = {run for text in corpus for run in quotable(text) & said}
-    to_questions = [reply for reply, prompt in zip(replies, prompts) if "?" in prompt]
+    to_questions = [reply for reply, prompt in zip(replies, prompts, strict=True) if "?" in prompt]
     reply_vectors, prompt_vectors, answer_vectors = embed(replies, prompts, answers)
     return {
         "topic": above_chance(reply_vectors, prompt_vectors),

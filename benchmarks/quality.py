@@ -33,9 +33,9 @@ def main():
     with TemporaryDirectory() as name:
         folder = Path(name)
 
-        def judge(title, pairs, replies):
+        def judge(title, corpus, pairs, replies):
             (folder / "replies.txt").write_text(replies, "utf-8")
-            files = options.corpus, write(folder / "pairs.jsonl", pairs), folder / "replies.txt"
+            files = corpus, write(folder / "pairs.jsonl", pairs), folder / "replies.txt"
             script = Path(__file__).with_name("judge.py")
             print(title, process(options.judge_python, script, *files)[2], end="", flush=True)
 
@@ -43,22 +43,24 @@ def main():
             environment = {"BURBLE_DATA_DIR": name, "BURBLE_DATABASE_URL": ""}
             return process(*BURBLE, *arguments, environment=environment, input=input)[2]
 
-        burble("train", options.corpus, "--room", "whole")
-        burble("train", write(folder / "tenth.jsonl", said[: len(said) // 10]), "--room", "tenth")
+        tenth = write(folder / "tenth.jsonl", said[: len(said) // 10])
+        corpora = {"whole": options.corpus, "tenth": tenth}
+        for room, corpus in corpora.items():
+            burble("train", corpus, "--room", room)
         if not options.without_cobe:
             worker("peers", "cobe_train", options.corpus, folder / "cobe.db")
         for path in options.prompts:
             pairs, title = list(islice(rows(path), 1, None, 2)), Path(path).stem
             asked = "".join(pair["prompt"].lstrip("/") + "\n" for pair in pairs)
-            for room in ("whole", "tenth"):
+            for room, corpus in corpora.items():
                 runs = (("reply", "--room", room, "--random-seed", n) for n in range(SEEDS))
                 replies = "".join(burble(*run, input=asked) for run in runs)
-                judge(f"{title}, burble reply, {room}:", pairs * SEEDS, replies)
+                judge(f"{title}, burble reply, {room}:", corpus, pairs * SEEDS, replies)
             if not options.without_cobe:
                 prompts = write(folder / "prompts.jsonl", pairs)
                 found = worker("peers", "cobe_reply", folder / "cobe.db", prompts, len(pairs))
                 replies = "".join(" ".join(reply.split()) + "\n" for reply in found["replies"])
-                judge(f"{title}, cobe:", pairs, replies)
+                judge(f"{title}, cobe:", options.corpus, pairs, replies)
 
 
 if __name__ == "__main__":

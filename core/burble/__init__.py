@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     if name == "Babbler":  # needs neither the database nor the bot
-        return import_module("burble.babbler").Babbler
+        return import_module("burble.library.babbler").Babbler
     if name.endswith("Error"):
         return getattr(import_module("burble.errors"), name)
     if name == "__all__":

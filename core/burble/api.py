@@ -1,6 +1,5 @@
 """Every public name. Import them from `burble`."""
 
-from burble.babbler import Babbler
 from burble.brain.brain import Brain
 from burble.brain.catalogue import Setting
 from burble.brain.forget import Erasure
@@ -15,10 +14,13 @@ from burble.errors import (
     SettingError,
     StorageError,
     TooLargeError,
+    UnknownStartError,
     UserError,
 )
 from burble.formats.source import Reader, ReadOptions, Source
-from burble.markov.voice import Draft, Style, Voice
+from burble.library.babbler import Babbler, Sentence
+from burble.markov.drafts import Draft
+from burble.markov.voice import Style, Voice
 from burble.runtime.running import run
 from burble.sdk.adapter import Adapter, Bot, Finding, split_message
 from burble.sdk.commands import Command, Role

@@ -21,6 +21,10 @@ class NothingToSayError(UserError):
     """Too little has been learned to say anything."""
 
 
+class UnknownStartError(NothingToSayError):
+    """A sentence was asked to begin with words that nobody has said in that order."""
+
+
 class ConfigError(BurbleError):
     """The operator must change something, such as a token. Trying again will not help."""
 

@@ -26,9 +26,18 @@ async def speak(
     topic: Annotated[str, "What to talk about"] = "",
     *,
     style: Annotated[str | None, "Another style than the room's"] = None,
+    start: Annotated[str, "Its first words"] = "",
+    min_length: Annotated[int, "At least so many characters"] = 0,
+    max_length: Annotated[int | None, "At most so many characters"] = None,
 ) -> Reply | str:
     """Say something in this room's voice."""
-    return await ctx.brain.speak(topic, style) or _why_silent(ctx)
+    brain = ctx.brain
+    said = await brain.speak(
+        topic, style, start=start, min_length=min_length, max_length=max_length
+    )
+    if not said and brain.room.size and (start or min_length or max_length):
+        return "I found nothing new to say that fits."
+    return said or _why_silent(ctx)
 
 
 def _why_silent(ctx: Context) -> str:

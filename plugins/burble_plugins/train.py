@@ -57,7 +57,7 @@ async def from_file(
     ctx: Context,
     file: Annotated[File, "A text file, a chat export or an archive"],
     chat: Annotated[str | None, "Which chat of an archive to take, or all"] = None,
-    dates: Annotated[Literal["dmy", "mdy"] | None, "Whether day or month comes first"] = None,
+    dates: Annotated[Literal["dmy", "mdy", "ymd"] | None, "Day, month or year first"] = None,
     column: Annotated[str | None, "The column that holds the text"] = None,
     format: Annotated[str | None, "The format, if it is not recognised"] = None,
     encoding: Annotated[str | None, "The encoding, if it is not recognised"] = None,

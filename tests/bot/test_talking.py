@@ -112,3 +112,11 @@ async def test_stats_have_a_picture_and_name_nobody(chat):
 )
 async def test_mistakes_are_explained(conversation, line, answer):
     assert answer in await (await conversation()).say(line)
+
+
+async def test_speak_takes_a_start_and_lengths(chat):
+    await chat.say("/train file", file=LINES)
+    said = await chat.say('/speak chess start="The Cat" max_length=45')
+    assert said.startswith("The Cat ") and "chess" in said and len(said) <= 45
+    assert "not learned those words" in await chat.say('/speak start="bob smells"')
+    assert "nothing new to say that fits" in await chat.say("/speak min_length=300")

@@ -1,11 +1,13 @@
 import io
+import pickle
 from collections import Counter
+from operator import methodcaller
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from burble import Babbler, FileError, NothingToSayError, SettingError
+from burble import Babbler, FileError, NothingToSayError, SettingError, UnknownStartError
 from burble.text.cleaning import is_safe_to_say
 from support.talk import json_lines, sentences
 
@@ -45,7 +47,7 @@ def test_errors_are_typed(tmp_path):
         Babbler(order=9)
     with pytest.raises(FileError, match="missing"):
         Babbler().learn(tmp_path / "missing")
-    for wrong in (["a list"], io.TextIOWrapper(io.BytesIO(b"\xff"), "utf-8")):
+    for wrong in ([1], b"bytes", 7, io.TextIOWrapper(io.BytesIO(b"\xff"), "utf-8")):
         with pytest.raises(FileError):
             Babbler().learn(wrong)
 
@@ -172,3 +174,89 @@ def test_closing_a_bracket_makes_no_quote():
 def test_a_message_without_its_smiley_is_still_a_quote():
     bot = babbler(["i am secretly leaving my job tomorrow :)", "start my job tomorrow"])
     assert "i am secretly leaving my job tomorrow" not in {bot.speak() for _ in range(200)}
+
+
+@pytest.mark.parametrize("style", ["chat", "babble"])
+@pytest.mark.parametrize("unit", ["word", "character"])
+@pytest.mark.parametrize("start", ["The Cat", "never eats", "our old dog really likes"])
+def test_a_fixed_start(style, unit, start):
+    bot = babbler(sentences(200), style=style, unit=unit)
+    assert all(bot.speak(start=start).startswith(f"{start} ") for _ in range(5))
+    assert "chess" in bot.speak("chess", start=start)
+
+
+@pytest.mark.parametrize("start", ["Zeppelin", "the zeppelin", "cat the"])
+def test_an_unknown_start_or_topic_can_be_told(start):
+    bot = babbler(sentences(200))
+    with pytest.raises(UnknownStartError):
+        bot.speak(start=start)
+    assert bot.knows("The CAT?") and not bot.knows("the zeppelin") and not Babbler().knows("a")
+
+
+@pytest.mark.parametrize("topic", ["", "chess"])
+def test_lengths(topic):
+    bot = babbler(sentences(200))
+    for least, most in [(0, 42), (50, 55), (62, None)]:
+        said = [bot.speak(topic, min_length=least, max_length=most) for _ in range(3)]
+        assert all(least <= len(text) <= (most or 600) for text in said)
+    with pytest.raises(NothingToSayError):
+        bot.speak(topic, min_length=500)
+    with pytest.raises(SettingError):
+        bot.speak(topic, min_length=50, max_length=40)
+
+
+def test_lists_lines_and_file_options(tmp_path):
+    poem = "The sun is low, the day is done.\n" + "and over all the silent hills the wind\n" * 5
+    assert Babbler().learn(poem, format="lines") == Babbler().learn(iter(poem.split("\n"))) == 6
+    assert Babbler().learn(["One. Two.\nThree."]) == 1
+    (tmp_path / "a.csv").write_bytes("n,line\n1,żółw".encode("cp1250"))
+    assert (bot := Babbler()).learn([tmp_path / "a.csv"], column="line", encoding="cp1250") == 1
+    assert bot.speak() == "żółw"
+
+
+@pytest.mark.parametrize(
+    "line", ["see https://example.org/a", "/usr/bin *.py", "call 555 123 4567", "a ||b|| ```c```"]
+)
+def test_without_filters_all_is_learned_and_said(line):
+    for source in (line, [line], io.StringIO(line)):
+        assert (bot := Babbler(filters=False)).learn(source) == 1
+        assert bot.speak() == line
+
+
+def test_the_copy_guard_can_be_loosened_or_tightened():
+    line = "one two three four five six seven"
+    assert babbler([line], copy_guard=False).speak() == line
+    assert babbler([line]).speak() != line
+    bot = babbler([line], copy_guard=3)
+    assert {len(bot.speak().split()) for _ in range(20)} == {2}
+
+
+def test_a_blend_counts_each_by_its_weight():
+    parts = [babbler([f"go {word}"] * 2, style="babble") for word in "abc"]
+    blended = Babbler.blend(parts, [3, 1, 0], seed=1)
+    assert shares(blended) == pytest.approx({"go a": 0.75, "go b": 0.25}, abs=0.03)
+    for weights in ([1], [1, 1, -1], [0, 0, 0], [1, 1, 1e9]):
+        with pytest.raises(SettingError):
+            Babbler.blend(parts, weights)
+
+
+@pytest.mark.parametrize("style", ["chat", "babble"])
+def test_a_tokeniser_of_ones_own(style):
+    bot = babbler(
+        ["a-x-y-b", "c-x-y-d"], style=style, split=methodcaller("split", "-"), join="-".join
+    )
+    assert {bot.speak() for _ in range(50)} >= {"a-x-y-d", "c-x-y-b"}
+    assert bot.speak(start="c-x").startswith("c-x-y-") and bot.reply("a-x-y-b")
+
+
+def test_sources_forgetting_and_pickling():
+    bot = Babbler(seed=1)
+    rows = [{"text": "red otters nap daily"}, {"text": "shy otters nap twice", "author": "ann"}]
+    bot.learn(io.BytesIO(json_lines([*rows, {"text": "seals swim"}])))
+    said = bot.speak(start="red")
+    assert (said, said.sources) == ("red otters nap twice", tuple(row["text"] for row in rows))
+    copied, copied_sentence = pickle.loads(pickle.dumps((bot, said)))
+    assert [copied.speak() for _ in range(9)] == [bot.speak() for _ in range(9)]
+    assert copied_sentence.sources == said.sources
+    assert (bot.forget(author="ann"), bot.forget("RED otter*"), bot.forget("otters")) == (1, 1, 0)
+    assert bot.speak() == "seals swim" and not bot.knows("otters") and len(copied) == 3

@@ -24,6 +24,7 @@ from burble.formats.authors import full_name
 from burble.formats.native import saved_settings
 from burble.formats.source import ReadOptions
 from burble.markov.voice import Style
+from burble.markov.wanted import Wanted
 from burble.storage import consent, rooms
 from burble.storage.database import Database
 from burble.types.events import Asker, Message
@@ -85,9 +86,19 @@ class Brain:
         said = await self._speech.reply(self.room, message.text, earlier, talk.recent)
         return said and Reply(said.text, sources=said.sources)
 
-    async def speak(self, topic: str = "", style: str | None = None) -> Reply | None:
+    async def speak(
+        self,
+        topic: str = "",
+        style: str | None = None,
+        *,
+        start: str = "",
+        min_length: int = 0,
+        max_length: int | None = None,
+    ) -> Reply | None:
+        """A sentence, or None if there is none that fits. Lengths are in characters."""
+        wanted = Wanted(start, min_length, max_length)
         recent = self._conversations.of(self.room).recent
-        said = await self._speech.sentences(self.room, 1, topic, style, recent)
+        said = await self._speech.sentences(self.room, 1, topic, style, recent, wanted)
         return Reply(said[0].text, sources=said[0].sources) if said else None
 
     async def mimic(self, user: str) -> Reply | None:

@@ -12,6 +12,7 @@ from burble.markov.model import Model
 from burble.markov.speaker import NOTHING_SAID, Recent, Speaker, Utterance
 from burble.markov.styles import check_style, installed_styles
 from burble.markov.voice import Style
+from burble.markov.wanted import ANYTHING, Wanted
 from burble.storage import messages, pools, replies, rooms
 from burble.storage.database import Database
 from burble.text.cleaning import clean
@@ -51,6 +52,7 @@ class Speech:
         topic: str = "",
         style: str | None = None,
         recent: Recent = NOTHING_SAID,
+        wanted: Wanted = ANYTHING,
     ) -> list[Utterance]:
         """New sentences. Fewer than asked for, or none, if the room knows too little."""
         if style is not None:
@@ -60,7 +62,7 @@ class Speech:
 
         def speak(speaker: Speaker) -> list[Utterance]:
             subject, before, made = _as_prompt(topic), recent, list[Utterance]()
-            while len(made) < count and (said := speaker.speak(subject, before)):
+            while len(made) < count and (said := speaker.speak(subject, before, wanted)):
                 made.append(said)
                 before = before.after(said.text)
             return made

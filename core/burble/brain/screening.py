@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
 
-from burble.text.cleaning import clean
+from burble.text.cleaning import clean, one_line
 from burble.types.record import LATEST_TIME, LONGEST_LABEL, LONGEST_MESSAGE, Record, Skip
 
 _ORDINARY_LABEL, _MOST_LABEL_BYTES = 64, 1200  # characters of one; bytes of all of a message's
@@ -14,18 +14,18 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]").search
 is_command = re.compile(r"(?:[!/$?.%]|[a-z]{1,3}!)[a-z][\w-]*+(?: |$)").match
 
 
-def screen(records: Sequence[Record]) -> list[Record | Skip]:
+def screen(records: Sequence[Record], filters: bool = True) -> list[Record | Skip]:
     """Clean each record in place, or put the reason to refuse it in its stead."""
     all_usable = _have_usable_labels(records)  # nearly always so, and quicker to test at once
     return [
-        _screened(record)
+        _screened(record, filters)
         if all_usable or _have_usable_labels([record])
         else Skip("with an unusable id or author")
         for record in records
     ]
 
 
-def _screened(record: Record) -> Record | Skip:
+def _screened(record: Record, filters: bool) -> Record | Skip:
     text = record.text
     if len(text) > LONGEST_MESSAGE:
         return Skip("too long")
@@ -33,10 +33,10 @@ def _screened(record: Record) -> Record | Skip:
         return Skip("with undecodable bytes")
     if record.time is not None and not 0 <= record.time <= LATEST_TIME:
         record.time = None
-    record.text = clean(text)
+    record.text = clean(text) if filters else one_line(text)
     if not record.text:
         return Skip("with only links or private details" if text.strip() else "empty")
-    return Skip("commands") if is_command(record.text) else record
+    return Skip("commands") if filters and is_command(record.text) else record
 
 
 def _have_usable_labels(records: Sequence[Record]) -> bool:

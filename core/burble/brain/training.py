@@ -86,7 +86,7 @@ class Train:
 
     def _limited(self, options: ReadOptions) -> ReadOptions:
         most = self._quota.unpacked_bytes if self._uploader else options.unpacked_limit
-        return replace(options, unpacked_limit=min(options.unpacked_limit, most))
+        return replace(options, unpacked_limit=min(options.unpacked_limit, most), filters=True)
 
 
 def _origin(files: Sequence[Path | File], options: ReadOptions, uploader: str | None) -> Origin:

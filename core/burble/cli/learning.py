@@ -39,7 +39,7 @@ _PATH = click.Path(path_type=Path, readable=False)
 @click.option("--format", metavar="NAME", help="The format, if it is not recognised.")
 @click.option("--encoding", metavar="NAME", help="The encoding, if it is not recognised.")
 @click.option("--column", metavar="NAME", help="The column or key that holds the text.")
-@click.option("--dates", type=click.Choice(["dmy", "mdy"]), help="Day or month first.")
+@click.option("--dates", type=click.Choice(["dmy", "mdy", "ymd"]), help="Day, month or year first.")
 @click.option(
     "--chat", "chats", metavar="NAME", multiple=True, help="A chat of an archive, or all."
 )

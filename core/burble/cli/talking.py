@@ -3,6 +3,7 @@
 import json
 import sys
 from dataclasses import asdict
+from typing import Any
 
 import click
 
@@ -27,19 +28,32 @@ _AT_ONCE = 1000  # sentences
 @click.argument("topic", nargs=-1)
 @click.option("-n", "count", type=click.IntRange(0), default=1, help="How many sentences.")
 @click.option("--style", metavar="NAME", help="Another style than the room's.")
+@click.option("--start", default="", metavar="WORDS", help="Its first words.")
+@click.option("--min-length", type=int, default=0, help="At least so many characters.")
+@click.option("--max-length", type=int, help="At most so many characters.")
 @room_option
 @seed_option
 @asynchronous
 async def speak(
-    topic: tuple[str, ...], count: int, style: str | None, room: str, random_seed: int | None
+    topic: tuple[str, ...],
+    count: int,
+    style: str | None,
+    room: str,
+    random_seed: int | None,
+    **how: Any,
 ) -> None:
     """Print new sentences, on a topic if you give one."""
+    from burble.markov.wanted import ANYTHING, Wanted
+
+    wanted = Wanted(**how)
     async with opened(random_seed) as directory:
         brain = await brain_in(directory, room, with_plugins=style is not None)
         while count:
             sentences = await directory.speech.sentences(
-                brain.room, min(count, _AT_ONCE), " ".join(topic), style
+                brain.room, min(count, _AT_ONCE), " ".join(topic), style, wanted=wanted
             )
+            if not sentences and brain.room.size and wanted != ANYTHING:
+                raise NothingToSayError(f"The room {room} has nothing new to say that fits.")
             if not sentences:
                 raise NothingToSayError(_knows_too_little(room))
             click.echo("\n".join(sentence.text for sentence in sentences))

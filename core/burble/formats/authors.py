@@ -44,4 +44,5 @@ def spellings(author: str) -> set[str]:
 
 def typed_spellings(author: str) -> set[str]:
     """The same for a name that a moderator has copied from a file."""
-    return spellings(author) | {f"telegram:{author}"}
+    spaced = {space.join(author.split()) for space in " \xa0\u202f"}
+    return spellings(author) | spaced | {f"telegram:{author}", f"slack:{author}"}

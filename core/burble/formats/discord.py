@@ -1,21 +1,30 @@
-"""DiscordChatExporter's JSON and CSV, and the data package that Discord sends a person."""
+"""DiscordChatExporter's JSON, CSV and text, and the data package that Discord sends a person."""
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import PurePosixPath
 from typing import Any
 
 from burble.formats import json_stream, tables
+from burble.formats.entries import Entry, read_entries
 from burble.formats.source import Reader, Source
-from burble.formats.times import Times
+from burble.formats.times import CLOCK, Times
 from burble.types.record import Record, Skip
 
-# The CSV has no message types, so the exporter's own wording gives its notices away.
+# Its CSV and text have no message types, so the exporter's own wording gives its notices away.
 _NOTICE = re.compile(
     r"(?:Pinned a message|Joined the server|Started a thread|(?:Added|Removed) a recipient"
     r"|(?:Added|Removed) .{1,40} (?:to|from) the group|Left the group|Changed the channel icon"
     r"|Started a call(?: that lasted [\d,]+ minutes)?)\.|Changed the channel name[:.].*"
 ).fullmatch
+_TEXT_HEADER = re.compile(r"\s*={20,}\s+Guild: ").match
+_TEXT_ENTRY = re.compile(
+    rf"\[(?P<stamp>(?=[^\]]*{CLOCK})[^\]]{{12,60}})\] (?P<author>.+?)(?: \(pinned\))?$"
+).match
+_TEXT_EXTRAS = re.compile(
+    r"\{(?:Attachments|Embed|Stickers|Reactions|Forwarded Message)\}$|={62}$"
+).match
 _PACKAGE_FILE = re.compile(r"(?:^|/)c?\d+/messages\.(?:json|csv)$", re.IGNORECASE).search
 
 
@@ -59,6 +68,13 @@ def _read_exporter_csv(source: Source) -> Iterator[Record | Skip]:
         yield Skip("system notices") if isinstance(item, Record) and _NOTICE(item.text) else item
 
 
+def _text_message(entry: Entry) -> Record | Skip:
+    text = "\n".join(takewhile(lambda line: not _TEXT_EXTRAS(line), entry.below))
+    if _NOTICE(text):
+        return Skip("system notices")
+    return Record(text, author=entry.head["author"]) if text else Skip("media and placeholders")
+
+
 def _document(source: Source | None) -> dict[str, Any]:
     found = next(json_stream.items(source, ""), None) if source else None
     return found if isinstance(found, dict) else {}
@@ -71,14 +87,9 @@ def _channel_title(source: Source) -> str:
 
 
 def _read_package(source: Source) -> Iterator[Record | Skip]:
-    if not source.options.wants_chat(_channel_title(source)):
-        return
-    owner = _document(source.beside("../../account/user.json"))
+    owner = _document(source.beside("../../*/user.json"))
     author = f"discord:{tables.label(owner.get('id'))}"
-    is_json = source.suffix == ".json"
-    if is_json and source.head.strip() == "[]":
-        return
-    for item in (tables.json_table if is_json else tables.csv_table).read(source):
+    for item in (tables.json_table if source.suffix == ".json" else tables.csv_table).read(source):
         if isinstance(item, Record) and "id" in owner:
             item.author, item.name = author, tables.label(owner.get("username"))
         yield item
@@ -90,6 +101,11 @@ exporter_json = Reader(
     _read_exporter_json,
 )
 exporter_csv = Reader("DiscordChatExporter CSV", _is_exporter_csv, _read_exporter_csv, rank=25)
+exporter_text = Reader(
+    "DiscordChatExporter text",
+    lambda source: bool(_TEXT_HEADER(source.head)),
+    lambda source: read_entries(source, _TEXT_ENTRY, _text_message),
+)
 package = Reader(
     "Discord data package",
     lambda source: bool(_PACKAGE_FILE(source.name) and source.beside("channel.json")),

@@ -13,8 +13,6 @@ _MOST_EDITED, _EDIT_OVERHEAD = 40_000_000, 100  # characters that are held while
 
 
 def _read(source: Source) -> Iterator[Record | Skip]:
-    if not source.is_wanted_chat:
-        return iter(())
     # Keyed by the sender too, since only a message's own author may edit it.
     edits, size = dict[tuple[str | None, str | None], str](), 0
     for event in json_stream.items(source, "messages.item"):
@@ -41,6 +39,5 @@ element = Reader(
     "Element",
     lambda source: {"room_name", "messages"} <= json_stream.shape(source),
     _read,
-    chats=Source.as_chat,
     owns_archive=lambda source: source.archived,
 )

@@ -18,6 +18,8 @@ DEEPEST = 64
 LARGEST_ITEM = 8 << 20
 _LONGEST_KEY = 300  # the parser copies all keys above a value, for each value
 _CHUNK, _EVENTS_CHUNK = 1 << 16, 1 << 12
+_MOST_HELD, _RECORD_OVERHEAD = 50_000_000, 300  # characters
+_ESCAPE = re.compile(r"\\(.)")
 _COLON_OR_END = re.compile(rb"\s*+(:|\Z)").match
 _STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{\]]|\[\s*"(?:[^"\\]|\\.)*"\s*[,\]])').match
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -40,7 +42,7 @@ def shape(source: Source) -> frozenset[str]:
 def _paths(head: str) -> frozenset[str]:
     paths = set()
     with suppress(*_BROKEN):  # the head is cut off somewhere
-        for path, event, value in ijson.parse(head.encode(errors="replace"), buf_size=256):
+        for path, event, value in ijson.parse(_encoded(head), buf_size=256):
             paths.add(f"{path}.{value}".lstrip(".") if event == "map_key" else path)
             if path.count(".") > DEEPEST:
                 raise _too_deep()
@@ -91,6 +93,28 @@ def convert_each(
             yield Skip(fault_of(error), f"record {number}")
 
 
+def in_spoken_order(
+    values: Iterable[T], convert: Callable[[T], Record | Skip], newest_first: bool = False
+) -> Iterator[Record | Skip]:
+    """For exports that cut a chat into small files, each in an order of its own."""
+    records, size = list[Record](), 0
+    for item in convert_each(values, convert):
+        if isinstance(item, Skip):
+            yield item
+        elif (size := size + len(item.text) + _RECORD_OVERHEAD) > _MOST_HELD:
+            raise FileError("it is far larger than the files that this exporter writes")
+        else:
+            records.append(item)
+    yield from sorted(records[::-1] if newest_first else records, key=lambda r: r.time or 0)
+
+
+def _encoded(text: str) -> bytes:
+    """Older Telegram exports write control characters as \\x1B, which is not JSON."""
+    if "\\x" in text:
+        text = _ESCAPE.sub(lambda escape: "\\u00" if escape[1] == "x" else escape[0], text)
+    return text.encode(errors="replace")
+
+
 class _Feed:
     """Hands text to the parser as UTF-8, and enforces the limits that it lacks."""
 
@@ -106,7 +130,7 @@ class _Feed:
         chunk, self._start = self._start + self._text.read(size), ""
         if (len(chunk) - len(chunk.rstrip("\\"))) % 2:  # keep an escape in one piece
             chunk += self._text.read(1)
-        data = chunk.lstrip("\ufeff").encode(errors="replace")
+        data = _encoded(chunk.lstrip("\ufeff"))
         self._check(data)
         return data
 

@@ -31,4 +31,6 @@ def _sentence(words: object) -> Record:
     return Record(" ".join(words))
 
 
-markovify = Reader("markovify model", lambda source: bool(_MODEL(source.head)), _read)
+markovify = Reader(
+    "markovify model", lambda source: bool(_MODEL(source.head)), _read, chats=lambda _: []
+)

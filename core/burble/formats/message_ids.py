@@ -28,11 +28,14 @@ class Identifier:
         _hide_authors(records, is_contact_detail)
         if anonymous := [record for record in records if not record.id]:
             self._name(anonymous)
+        for record in records:
+            if not (record.author or "").isascii():  # a no-break space cannot be typed
+                record.author = " ".join(str(record.author).split())
         if self._link_turns:
             self._link(records)
         _hide_authors(records, lambda author: discreet(author) != author)
         for record in records:
-            record.name = record.name and discreet(record.name)
+            record.name = record.name and discreet(" ".join(record.name.split()))
 
     def _name(self, records: list[Record]) -> None:
         digests = [_digest(record) for record in records]

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 
 from burble.errors import FileError
 from burble.formats.source import LONGEST_LINE, Reader, Source
+from burble.formats.structure import unknown_structure
 from burble.text.hidden import conceal_in_lines
 from burble.text.prose import PARAGRAPH_LINE, is_prose, sentences
 from burble.text.tokens import is_unspaced
@@ -23,19 +25,16 @@ _DOCUMENT = re.compile(
     r"|(?P<HTML><!doctype html|<html))",
     re.IGNORECASE,
 ).match
-_STAMPED = re.compile(
-    r"\W{0,3}(?:\d{1,4}[./-] ?\d\d?[./-].{0,16}?|\w{3} \d\d? )?\d\d?:\d\d\b"
-).match
 
 
 def _text_lines(source: Source) -> Iterator[str | Skip]:
     if document := _DOCUMENT(source.head):
         raise FileError(f"this is a document in {document.lastgroup}; save it as plain text")
-    stamped = sum(bool(_STAMPED(line)) for line in source.first_lines)
-    if 2 * stamped > max(len(source.first_lines), 2) and not source.options.format:
+    is_plain = source.options.format or _BOOK_START(source.head)
+    if not is_plain and (structure := unknown_structure(source.first_lines)):
         raise FileError(
-            "this looks like a chat log in an unknown layout, whose times and names would be "
-            "learned too; to learn it anyway, set the format option to lines"
+            f"this looks like {structure} would be learned too; "
+            "to learn it anyway, set the format option to lines"
         )
     too_long: list[Skip] = []
 
@@ -46,7 +45,8 @@ def _text_lines(source: Source) -> Iterator[str | Skip]:
             else:
                 yield line
 
-    return chain(conceal_in_lines(readable_lines()), too_long)
+    lines = readable_lines()
+    return chain(conceal_in_lines(lines) if source.options.filters else lines, too_long)
 
 
 def _body(source: Source) -> Iterator[str | Skip]:
@@ -70,14 +70,14 @@ def _read_prose(source: Source) -> Iterator[Record | Skip]:
             continue
         line = line.strip()
         if len(paragraph) > LONGEST_LINE // 64:  # hand on all but the unfinished sentence
-            *finished, last = sentences(paragraph)
+            *finished, last = sentences(paragraph, source.options.filters)
             yield from _records(finished or [last])
             paragraph = last if finished else ""
         paragraph += line if is_unspaced(paragraph[-1:] + line[:1]) else f" {line}"
         if not line or len(line) > PARAGRAPH_LINE:
-            yield from _records(list(sentences(paragraph)))
+            yield from _records(list(sentences(paragraph, source.options.filters)))
             paragraph = ""
-    yield from _records(list(sentences(paragraph)))
+    yield from _records(list(sentences(paragraph, source.options.filters)))
 
 
 def _records(texts: list[str]) -> Iterator[Record | Skip]:
@@ -92,8 +92,9 @@ def _read_lines(source: Source, comment: tuple[str, ...] = ()) -> Iterator[Recor
             yield Record(line)
 
 
-megahal = Reader("MegaHAL", lambda s: s.suffix == ".trn", lambda s: _read_lines(s, ("#",)))
-prose = Reader(
+_plain = partial(Reader, chats=lambda _: [])
+megahal = _plain("MegaHAL", lambda s: s.suffix == ".trn", lambda s: _read_lines(s, ("#",)))
+prose = _plain(
     "prose", lambda s: bool(_BOOK_START(s.head)) or is_prose(s.head), _read_prose, rank=90
 )
-lines = Reader("one message a line", lambda _: True, _read_lines, rank=100)
+lines = _plain("one message a line", lambda _: True, _read_lines, rank=100)

@@ -2,13 +2,14 @@
 
 import codecs
 import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from hashlib import file_digest, sha256
 from importlib.metadata import entry_points
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from burble.errors import FileError
@@ -56,6 +57,7 @@ def read_batches(
     _check(options)
     found = False
     for number, given in enumerate(files):
+        failed, skipped, is_empty = report.failed_files, report.skipped.copy(), True
         with Unpacked(options) as unpacked:
             plan = []
             with _reported(given.name or str(given), report):
@@ -65,12 +67,18 @@ def read_batches(
                 with _reported(source.name, report):
                     for batch in _batches(source, reader, report):
                         done = (step + unpacked.fraction) / len(plan)
-                        report.progress, found = (number + done) / len(files), True
+                        report.progress, found, is_empty = (number + done) / len(files), True, False
                         yield batch
-    if not found and report.problems:
+        if is_empty and report.failed_files == failed:
+            report.failed_files += 1
+            report.note(_nothing_in(given.name or str(given), report.skipped - skipped))
+    if not found:
         raise FileError(" ".join(report.problems[:3]))
-    if not found and not report.skipped:
-        raise FileError(f"There are no messages in {', '.join(f.name for f in files)}.")
+
+
+def _nothing_in(name: str, skipped: Counter[str]) -> str:
+    reasons = "; ".join(f"{count:,} {why}" for why, count in skipped.most_common())
+    return printable(f"There are no messages in {name}{reasons and f' (skipped: {reasons})'}.")
 
 
 @contextmanager
@@ -107,8 +115,13 @@ def _plan(sources: list[Source], report: Report) -> list[tuple[Source, Reader]]:
         report.failed_files += failures.failed_files
         for problem in failures.problems:
             report.note(problem)
-    _require_choice([chat for source, reader in plan for chat in reader.chats(source)], sources)
-    return plan
+    chats = [reader.chats(source) for source, reader in plan]
+    _require_choice(list(dict.fromkeys(chain.from_iterable(chats))), sources)
+    return [
+        (source, reader)
+        for (source, reader), own in zip(plan, chats, strict=True)
+        if not own or any(map(source.options.wants_chat, own))
+    ]
 
 
 def _require_choice(chats: list[str], sources: list[Source]) -> None:

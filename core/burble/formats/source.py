@@ -1,6 +1,7 @@
 """One file as readers see it, and the interface of a reader."""
 
 import io
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
@@ -16,12 +17,7 @@ from burble.types.record import Record, Skip
 LONGEST_LINE = 1 << 20  # characters
 _SAMPLE = 1 << 16
 _BINARY = "application/octet-stream"
-# The Latin code pages are too alike to tell apart in a short file, so only the commonest is here.
-_ENCODINGS = (
-    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"),
-    *("cp932", "cp949", "gb18030", "big5"),
-)
+_DAY = re.compile(r"[\W_]*(?:19|20)\d\d-?\d\d-?\d\d")
 
 
 @dataclass(frozen=True)
@@ -31,9 +27,10 @@ class ReadOptions:
     format: str | None = None
     encoding: str | None = None
     column: str | None = None  # the column or key that holds the text
-    dates: Literal["dmy", "mdy"] | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
     chats: tuple[str, ...] = ()  # which chats of an archive to take, or "all"
     unpacked_limit: int = 32 << 30
+    filters: bool = field(default=True, repr=False)  # whether code blocks and the like are hidden
 
     def wants_chat(self, title: str) -> bool:
         """A chat titled "name (id)" can be chosen by either part."""
@@ -42,7 +39,7 @@ class ReadOptions:
         return not wanted or bool(wanted & {"all", title.casefold(), name, number})
 
 
-@dataclass
+@dataclass(eq=False)
 class Source:
     """A file, already unpacked. It can be read as often as needed, always as a stream."""
 
@@ -57,29 +54,36 @@ class Source:
         return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
 
     def as_chat(self) -> list[str]:
-        """For formats with one chat a file: its name, where an archive may hold several."""
-        return (
-            [PurePosixPath(self.name.partition("/")[2]).with_suffix("").as_posix()]
-            if self.archived
-            else []
-        )
+        """For formats with one chat a file: its name, where an archive may hold several.
 
-    @property
-    def is_wanted_chat(self) -> bool:
-        return not self.archived or self.options.wants_chat(*self.as_chat())
+        Files that differ only in a date are one chat.
+        """
+        path = PurePosixPath(self.name.partition("/")[2] or self.name).with_suffix("").as_posix()
+        return [_DAY.sub("", path).strip("/") or "unnamed"] if self.archived else []
+
+    def as_folder(self) -> list[str]:
+        """For formats with one chat a folder: its name, unless the file was given alone."""
+        folder = self.name.rpartition("/")[0]
+        return [folder.rpartition("/")[2]] if folder else []
 
     @cached_property
     def encoding(self) -> str:
         sample = self._sample()
-        found = chardet.detect(sample, include_encodings=_ENCODINGS, prefer_superset=False)
+        found = chardet.detect(sample)
         kind = found.get("mime_type") or _BINARY
         # An IRC log's colour codes look binary too, but it holds no zero bytes.
         if not (found["encoding"] or kind.startswith("text/")) and (
             kind != _BINARY or b"\0" in sample
         ):
             raise FileError(f"this is {_described(kind)}, not text")
-        encoding = self.options.encoding or found["encoding"] or "utf-8"
-        return "utf-8" if encoding == "ascii" else encoding
+        if self.options.encoding or found["encoding"] in (None, "ascii"):
+            return self.options.encoding or "utf-8"
+        if not found["encoding"].lower().startswith("utf") and _is_mostly_utf8(sample):
+            raise FileError(
+                "most of it is UTF-8, but some is not; say --encoding utf-8 (in chat, "
+                "encoding=utf-8) to learn all but those lines"
+            )
+        return found["encoding"]
 
     @contextmanager
     def text(self) -> Iterator[IO[str]]:
@@ -134,11 +138,18 @@ class Reader:
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Iterable[Record | Skip]]
     rank: int = 0
-    # For formats that may hold private chats: their names, so that a person can choose.
-    chats: Callable[[Source], list[str]] = lambda _: []
+    # The chats that a file holds or is part of. Some may be private, so a person must choose.
+    chats: Callable[[Source], list[str]] = Source.as_chat
     # Whether the files around this one are only its attachments and bookkeeping.
     owns_archive: Callable[[Source], bool] = lambda _: False
     links_turns: bool = False  # whether `read` sets `Record.previous` itself
+
+
+def _is_mostly_utf8(sample: bytes) -> bool:
+    """For a single stray byte, chardet names some code page, which would garble all the rest."""
+    text = sample.decode(errors="replace")
+    broken = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - broken > broken
 
 
 def _described(mime_type: str) -> str:

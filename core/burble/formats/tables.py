@@ -201,6 +201,10 @@ def _read_json(source: Source) -> Iterator[Record | Skip]:
         if has_text_column(keys, source):
             columns = Columns(source, json_stream.items(source, path))
             return json_stream.convert_each(json_stream.items(source, path), columns.record)
+    if not lists and (paths <= {""} or "messages" in paths):
+        return json_stream.convert_each(
+            json_stream.items(source, "item"), Columns(source, ()).record
+        )
     raise _no_text_column(sorted({p.removeprefix("item.") for p in paths} - {"", "item"}), "JSON")
 
 

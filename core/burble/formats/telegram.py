@@ -52,8 +52,7 @@ def _read(source: Source) -> Iterator[Record | Skip]:
     if not _is_account(source):
         has_id = "id" in json_stream.shape(source)
         id_ = label(next(json_stream.items(source, "id"))) if has_id else None
-        if source.is_wanted_chat:
-            yield from _convert(source, id_, json_stream.items(source, "messages.item"))
+        yield from _convert(source, id_, json_stream.items(source, "messages.item"))
         return
     chats = _chats(source)
     messages = json_stream.items(source, "chats.list.item.messages.item")
@@ -82,7 +81,7 @@ def _convert(source: Source, chat: object, messages: Iterator[Any]) -> Iterator[
         parts = message["text"] if isinstance(message["text"], list) else [message["text"]]
         user, name = label(message.get("from_id")), label(message.get("from"))
         return Record(
-            "".join(map(_spell, parts)),
+            "".join(_spell(part, source.options.filters) for part in parts),
             scoped(message.get("id")),
             f"telegram:{user}" if user else name,
             name if user else None,
@@ -93,10 +92,10 @@ def _convert(source: Source, chat: object, messages: Iterator[Any]) -> Iterator[
     return json_stream.convert_each(messages, convert)
 
 
-def _spell(part: Any) -> str:
+def _spell(part: Any, filters: bool) -> str:
     if isinstance(part, str):
         return part
-    return PLACEHOLDER if part["type"] in _HIDDEN else json_stream.string(part["text"])
+    return PLACEHOLDER if filters and part["type"] in _HIDDEN else json_stream.string(part["text"])
 
 
 telegram = Reader(

@@ -42,6 +42,7 @@ class Unpacked(ExitStack):
         self._options = options
         self._sources: dict[str, Source] = {}
         self._sizes: dict[str, int] = {}  # as unpacked, for the limit
+        self._found: dict[tuple[str, str], Source | None] = {}
         self._total = 0  # of those
         self._is_upload = False
         self.fraction = 0.0  # of the source that was opened last
@@ -91,11 +92,19 @@ class Unpacked(ExitStack):
 
         def beside(relative: str) -> Source | None:
             path = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
+            if "*" in relative:  # a folder whose name is translated
+                return self._in_any_folder(*path.lower().rsplit("*", 1))
             return self._sources.get(path) or self._sources.get(path.lower())
 
         opened = partial(self._opened, name, opener, size)
         source = Source(name, opened, self._options, archived, beside)
         self._sources[name if name.lower() in self._sources else name.lower()] = source
+
+    def _in_any_folder(self, start: str, end: str) -> Source | None:
+        if (start, end) not in self._found:
+            fitting = (n for n in self._sources if n.startswith(start) and n.endswith(end))
+            self._found[start, end] = self._sources.get(min(fitting, key=len, default=""))
+        return self._found[start, end]
 
     @contextmanager
     def _opened(self, name: str, opener: Opener, size: int) -> Iterator[IO[bytes]]:

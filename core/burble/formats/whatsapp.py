@@ -1,100 +1,108 @@
-"""WhatsApp's "Export chat", from Android or iOS."""
+"""WhatsApp's "Export chat", from Android or iOS, in any language."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache, lru_cache
+from itertools import islice
 
+from burble.formats.entries import Begins, Entry, read_entries
 from burble.formats.source import Reader, Source
-from burble.formats.times import Times, fault_of
-from burble.types.record import LONGEST_MESSAGE, Record, Skip
+from burble.formats.times import CLOCK, DATE
+from burble.formats.whatsapp_notes import NOTES
+from burble.types.record import Record, Skip
 
 _MARK = "\u200e"  # iOS puts this before whatever the app wrote rather than a person
-_ENTRY = re.compile(
-    rf"""[{_MARK}\u200f]* \[?
-    (?P<date>\d{{1,4}}[./-]\s?\d\d?[./-]\s?\d{{1,4}}) \.?,?\s
-    (?P<before>[^\W\d]{{1,4}}\.?\s?)?  # "klo", "à", or the part of the day
-    (?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?(?:\s?[ap]\.?\s?m\.?)?)
-    (?:\]|\s[-–])\s (?P<rest>.*)""",
-    re.IGNORECASE | re.VERBOSE,
-).match
-_HALVES = dict.fromkeys(("上午", "凌晨", "清晨", "早上", "午前", "오전"), " am")
-_HALVES |= dict.fromkeys(("中午", "下午", "傍晚", "晚上", "午後", "오후"), " pm")
-_SPOKEN = re.compile(r'([^:"“\n]{1,100}):(?:\s|(?!/))(.*)', re.DOTALL).match
+_WORDS = r"[^\d\[\]:–-]{0,24}?"  # "klo", "г.", the part of the day
+_STAMPS = [
+    f"{lead}{first}{_WORDS}{second}(?:{_WORDS}|\\s[^\\W\\d]+-[^\\W\\d]+)"
+    for lead in ("", _WORDS)
+    for first, second in ((DATE, CLOCK), (CLOCK, DATE))
+]
+_FRAMES = ((r"\[", r"\]"), ("", r"\s[-–]"), ("", ":"))  # iOS, Android, and iOS before 2018
+_SPOKEN = re.compile(r"([^:]{1,100}):(?:\s|(?!/))(.*)", re.DOTALL).match
+_NOTE = r"<\u200e?[^\W\d_][^<>=/]{2,80}>"
 _PLACEHOLDER = re.compile(
-    r"<[^<>]{3,80}>|null|(?:image|video|audio|sticker|GIF|document|contact card) omitted"
-    r"|(?:This message was|You) deleted(?: this message)?\.?|Missed (?:voice|video) call"
-    r"|Waiting for this message.*|POLL:.*|(?:live )?location(?: shared|: https.*)"
-    r"|(?:Diese Nachricht wurde gelöscht|Se eliminó este mensaje|Ce message a été supprimé"
-    r"|Mensagem apagada|Questo messaggio è stato eliminato)\.?|",
-    re.IGNORECASE | re.DOTALL,
-).fullmatch
-# A line that names an attachment. Its caption, if any, follows.
-_ATTACHMENT = re.compile(r"\A(?:\S+\.\w{2,4} \([^()\n]+\)|.+ \(file attached\))(?:\n|$)")
-_EDITED = re.compile(rf"{_MARK}?<This message was edited>$")
+    rf"(?:{_NOTE}|null|[^:\n]{{1,30}}: https://(?:maps\.google|foursquare)\.\S+"  # a location
+    r"|[^\n]*\.\w{2,4} \([^()\d\n]+\))(?:\n|$)"  # an attachment; its caption may follow
+    r"|[^\n]{1,20}:\n.*\n[^\n]{1,20}: [^\n]*\([^\n]*\d[^\n]*\)$",  # a poll, with its votes
+    re.DOTALL,
+).match
+_EDITED = re.compile(r"\s\u200e?<(?=[^<>]*[ \x80-\U0010ffff])[^\W\d_][^<>=/\d]{3,60}>$")
+_FEWEST_TURNS = 3  # of somebody whose name reads like a sentence
+_MOST_AUTHORS = 1_000_000  # lines that are counted for that
 
 
-def _recognises(source: Source) -> bool:
+@cache
+def _layouts() -> list[Begins]:
+    return [
+        re.compile(
+            rf"[{_MARK}\u200f]*{opening}(?P<stamp>{stamp})(?P<end>{closing})\s(?P<rest>.*)"
+        ).match
+        for stamp in _STAMPS
+        for opening, closing in _FRAMES
+    ]
+
+
+def _layout(source: Source) -> Begins | None:
+    """The first entry's. A line in another is somebody's text."""
     lines = source.first_lines
-    entries = sum(bool(_ENTRY(line)) for line in lines)
-    return any(map(_ENTRY, lines[:3])) and entries >= len(lines) // 50
-
-
-def _stamp(entry: re.Match[str]) -> str:
-    return f"{entry['date']} {entry['clock']}{_HALVES.get((entry['before'] or '').strip(), '')}"
-
-
-def _stamps(source: Source) -> Iterator[str]:
-    for _, line in source.lines():
-        if isinstance(line, str) and (entry := _ENTRY(line)):
-            yield _stamp(entry)
-
-
-def _entries(source: Source) -> Iterator[tuple[int, str, str] | Skip]:
-    """The line number, time and remaining text of each entry, with the lines that continue it."""
-    start, stamp, text = 0, "", ""
-    for number, line in source.lines():
-        if isinstance(line, Skip):
-            yield line
-        elif entry := _ENTRY(line):
-            if start:
-                yield start, stamp, text
-            start, stamp, text = number, _stamp(entry), entry["rest"]
-        elif line.strip() and len(text) <= 2 * LONGEST_MESSAGE:
-            text += "\n" + line
-    if start:
-        yield start, stamp, text
+    for begins in _layouts():
+        heads = [head for head in map(begins, lines) if head]
+        is_spoken = any(_SPOKEN(head["rest"]) for head in heads) or len(heads) == len(lines) > 20
+        if any(map(begins, lines[:3])) and is_spoken and len(heads) >= len(lines) // 50:
+            return begins
+    return None
 
 
 def _read(source: Source) -> Iterator[Record | Skip]:
-    if not source.is_wanted_chat:
-        return
-    times = Times(source, _stamps(source))
-    for entry in _entries(source):
-        if isinstance(entry, Skip):
-            yield entry
-            continue
-        number, stamp, rest = entry
-        if not (spoken := _SPOKEN(rest)):
-            yield Skip("system notices")
-            continue
-        author, text = (
-            spoken[1].strip(f"{_MARK}\u202a\u202c\u202f~ "),
-            _EDITED.sub("", spoken[2]).rstrip(),
+    begins = _layout(source) or _layouts()[0]
+
+    @cache
+    def turns() -> Counter[str]:
+        heads = (begins(line) for _, line in source.lines() if isinstance(line, str))
+        spoken = (_SPOKEN(head["rest"]) for head in islice(filter(None, heads), _MOST_AUTHORS))
+        return Counter(said[1] for said in spoken if said and _is_sentence(said[1]))
+
+    def convert(entry: Entry) -> Record | Skip:
+        said = _SPOKEN(entry.head["rest"])
+        if not said or (_is_sentence(said[1]) and turns()[said[1]] < _FEWEST_TURNS):
+            return Skip("system notices")
+        text = "\n".join([said[2], *entry.below]).strip()
+        text = _EDITED.sub("", text) if text.endswith(">") else text
+        if _MARK in text and not entry.head["end"].endswith(("-", "–")):
+            text = _before_mark(text, has_attachment=entry.head[0].startswith(_MARK))
+        if placeholder := _PLACEHOLDER(text):
+            text = text[placeholder.end() :]
+        if not text or text.casefold().rstrip(".。") in NOTES:
+            return Skip("media and placeholders")
+        return Record(
+            text.strip(f"{_MARK}\u200f"), author=said[1].strip(f"{_MARK}\u200f\u202a\u202c\u202f~ ")
         )
-        text = _ATTACHMENT.sub("", text)
-        if _MARK in text or _PLACEHOLDER(text.strip()):
-            yield Skip("media and placeholders")
-            continue
-        try:
-            yield Record(text, author=author, time=times.parse(stamp))
-        except ValueError as error:
-            yield Skip(fault_of(error), f"line {number}")
+
+    return read_entries(source, begins, convert)
+
+
+@lru_cache(maxsize=1024)
+def _is_sentence(name: str) -> bool:
+    """Whether what stands before a colon may be a notice, such as "Ann added you to"."""
+    words = [word for word in name.split() if word[0].isalpha()]
+    is_within_quotes = sum(map(name.count, '"“”„«»')) % 2 == 1
+    return is_within_quotes or sum(not word[0].isupper() for word in words[1:]) >= 3
+
+
+def _before_mark(text: str, has_attachment: bool) -> str:
+    """On iOS: a caption, or nothing of what the app wrote. A person's text may hold a mark too."""
+    if not (has_attachment or text.startswith(_MARK)):
+        return text
+    caption = text.partition(_MARK)[0].strip()
+    return "" if caption.endswith(("•", "<")) or re.fullmatch(r".*\.\w{2,4}", caption) else caption
 
 
 whatsapp = Reader(
     "WhatsApp",
-    _recognises,
+    lambda source: _layout(source) is not None,
     _read,
-    rank=5,
-    chats=Source.as_chat,
+    rank=6,
     owns_archive=lambda source: source.archived,
 )

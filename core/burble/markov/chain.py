@@ -73,6 +73,7 @@ class Chain:
         self.corpus = corpus
         self.depth = depth
         self.indexes: list[Index] = []
+        self.weights: Array | None = None  # of the messages, up to 1, if they differ
 
     def reindex(self, level: int, first: int, alive: Array) -> None:
         """Replace the indexes from `level` on with one over the messages from `first` on."""
@@ -96,6 +97,15 @@ class Chain:
 
     def pick(self, context: Sequence[int], rng: Random) -> int | None:
         """A random position at which a context occurs."""
+        position = self._pick_any(context, rng)
+        while self.weights is not None and position is not None:
+            [message] = self.corpus.messages_at([position])
+            if rng.random() < self.weights[message]:
+                break
+            position = self._pick_any(context, rng)
+        return position
+
+    def _pick_any(self, context: Sequence[int], rng: Random) -> int | None:
         keys, total, chosen = self.corpus.keys.values.data, 0, None
         for index in self.indexes:
             low, high = index.find(keys, context)

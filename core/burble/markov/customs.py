@@ -15,15 +15,16 @@ _CALLS = 300  # the latest times that it was said
 _PIECES_PER_WORD = 3  # at most, in a script without spaces
 
 
-def responses(model: Model, prompt: str, rng: Random) -> list[int]:
-    """One message for each custom, in an order that is drawn by how well each is kept."""
+def responses(model: Model, prompt: str, rng: Random) -> list[list[int]]:
+    """The path of one message for each custom, in an order drawn by how well each is kept."""
     for wordings in _wordings(prompt):
         calls, wording = model.sayings.messages(wordings, _CALLS)
         alive = model.alive.values[calls]
         found = [_customs(model, calls[alive & (wording == n)]) for n in distinct(wording.copy())]
         if customs := max(found, key=_strength, default=[]):
             customs.sort(key=lambda custom: rng.expovariate(custom[0] ** 3))
-            return [int(rng.choice(messages)) for _, messages in customs]
+            spans = model.chain.corpus.spans(np.array([rng.choice(said) for _, said in customs]))
+            return [list(range(start, stop)) for start, stop in zip(*spans, strict=True)]
     return []
 
 

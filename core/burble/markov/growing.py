@@ -10,14 +10,14 @@ from burble.markov.grammar import compared
 from burble.markov.model import Model
 from burble.markov.subject import Subject
 from burble.markov.walk import Walker
-from burble.markov.weights import WEIGHTS, length_cost
+from burble.markov.wanted import Wanted
+from burble.markov.weights import WEIGHTS
 
 # Per unit: how many sentences are walked, and the chance of reading on in the same message.
 _EFFORT = {"word": (176, 0.82), "character": (64, 0.95)}
 # Each step of crossing keeps only the most promising for the next, which costs more.
 _CUTS, _PARTNERS_EACH, _EXAMINED, _KEPT = 600, 8, 2000, 200
 _LONGEST_SOURCE = 100  # tokens
-_LONGEST_HALF = 12  # words that the copy guard lets through in a row
 
 
 def walked(model: Model, walker: Walker, subject: Subject, rng: Generator) -> list[list[int]]:
@@ -35,7 +35,9 @@ def walked(model: Model, walker: Walker, subject: Subject, rng: Generator) -> li
     return list(filter(None, map(replace(walker, stay=stay).around, (first + offsets).tolist())))
 
 
-def crossed(model: Model, walker: Walker, subject: Subject, rng: Generator) -> list[list[int]]:
+def crossed(
+    model: Model, walker: Walker, subject: Subject, wanted: Wanted, rng: Generator
+) -> list[list[int]]:
     """The walks with a single splice: one message up to some words, and another from them on.
 
     Thousands of these can be compared at once, and so enough of them splice well.
@@ -46,7 +48,7 @@ def crossed(model: Model, walker: Walker, subject: Subject, rng: Generator) -> l
     first, _ = model.words.spans(model.words.messages_at(left))
     _, stop = model.words.spans(model.words.messages_at(right))
     promise = np.concatenate([head_worth[cuts], tail_worth[cuts]])
-    promise -= length_cost(left - first + stop - right)
+    promise -= wanted.length_cost(left - first + stop - right)
     examined = best(promise, _EXAMINED)
     splices = compared(model.words, left[examined], right[examined])
     is_valid = splices.is_new & (splices.context >= walker.order)
@@ -75,6 +77,8 @@ def _cuts(model: Model, subject: Subject) -> tuple[Array, Array, Array]:
     worth /= np.sqrt(halves(salience**2) + WEIGHTS.length_damping)
     worth += WEIGHTS.coverage * halves(subject.stakes.of(terms) * is_first_use)
     worth += WEIGHTS.source * np.log(subject.closeness[owners] + 0.01)
-    worth[halves(1 - model.words.glued_at(positions) / 2) > _LONGEST_HALF] = -1
+    worth[
+        halves(1 - model.words.glued_at(positions) / 2) >= (model.layout.guarded_run or np.inf)
+    ] = -1
     chosen = best(worth.max(axis=0), _CUTS)
     return positions[chosen], worth[0, chosen], worth[1, chosen]

@@ -10,10 +10,17 @@ from burble.markov.arrays import Array, Column, run_starts
 from burble.markov.chain import Chain, Index
 from burble.markov.corpus import Corpus
 from burble.markov.exchanges import Exchanges
-from burble.markov.quotes import Quotes
+from burble.markov.quotes import LONGEST_RUN, Quotes
 from burble.markov.sayings import Sayings
 from burble.markov.topics import Topics
-from burble.text.tokens import TURN, split_characters, split_words
+from burble.text.tokens import (
+    TURN,
+    Tokenizer,
+    join_characters,
+    join_words,
+    split_characters,
+    split_words,
+)
 
 TURN_CONTEXT = 6
 TURNS_IN_CONTEXT = TURN_CONTEXT // 2  # the shortest turn is a character and a marker
@@ -24,6 +31,10 @@ _STEP = 1 << 18  # characters
 _PEAK_PER_TOKEN = 44  # bytes, measured on text in which nothing repeats
 _PEAK_PER_MESSAGE = 60
 _OVERHEAD = 12_000  # bytes of Python objects in an empty model
+_WORDS, _CHARACTERS = (
+    Tokenizer(split_words, join_words),
+    Tokenizer(split_characters, join_characters),
+)
 
 
 class Layout(NamedTuple):
@@ -32,6 +43,8 @@ class Layout(NamedTuple):
     unit: str  # "word", "character", or "turn" for characters that run on from turn to turn
     fold_case: bool
     depth: int
+    guarded_run: int = LONGEST_RUN  # words; 0 turns the copy guard off
+    tokenizer: Tokenizer | None = None  # in place of the unit's
 
 
 # An id above 0 and the text; the five values that `Exchanges` takes; then for that unit the texts
@@ -63,10 +76,12 @@ class Model:
         self.ids = Column([], np.int64)
         self.alive = Column([], bool)
         self.words = Corpus(layout.fold_case)
+        self.is_in_words = layout.unit == "word" and not layout.tokenizer
         self.chain = Chain(
-            self.words if layout.unit == "word" else Corpus(layout.fold_case), layout.depth
+            self.words if self.is_in_words else Corpus(layout.fold_case), layout.depth
         )
-        self.quotes = Quotes(self.words)
+        self.quotes = Quotes(self.words, layout.guarded_run)
+        self._tokenizer = layout.tokenizer or (_WORDS if self.is_in_words else _CHARACTERS)
         self.size = 0
         # These three are indexed on first use, since only the chat style needs them.
         self._topics, self._sayings = Topics(self.words), Sayings(self.words)
@@ -85,10 +100,21 @@ class Model:
         self.alive.extend(np.ones(len(rows), bool))
         self.size += len(rows)
         self.words.append(map(split_words, texts))
-        if self.layout.unit == "character":
-            self.chain.corpus.append(map(split_characters, texts))
-        elif self.layout.unit == "turn":
+        if self.layout.unit == "turn":
             self.chain.corpus.append(map(_with_lead_in, rows))
+        elif not self.is_in_words:
+            self.chain.corpus.append(map(self._split, texts))
+
+    def _split(self, text: str) -> list[str]:
+        return list(filter(None, self._tokenizer.split(text)))  # an empty one would be a boundary
+
+    def spell(self, path: Sequence[int]) -> str:
+        return self._tokenizer.join(self.chain.corpus.spell(path))
+
+    def keys_of(self, text: str) -> list[int]:
+        """Empty unless all of its tokens are known."""
+        keys = list(map(self.chain.corpus.vocabulary.key, self._split(text)))
+        return [key for key in keys if key is not None] if all(keys) else []
 
     def remove(self, ids: Array) -> None:
         """Forget messages. A model of turns must be built anew: later turns quote their ends."""
@@ -181,7 +207,7 @@ class Model:
         return list(pairwise([*self._levels, self._indexed]))
 
     def _corpora(self) -> dict[str, Corpus]:
-        letters = {} if self.chain.corpus is self.words else {"letters.": self.chain.corpus}
+        letters = {} if self.is_in_words else {"letters.": self.chain.corpus}
         return {"words.": self.words, **letters}
 
 

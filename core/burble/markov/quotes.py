@@ -14,20 +14,22 @@ from burble.markov.arrays import Array, distinct
 from burble.markov.corpus import Corpus
 from burble.markov.vocabulary import BOUNDARY
 
-_WHOLE_MESSAGE = 12
-_RUN = 26
+LONGEST_RUN, _WHOLE_MESSAGE = 13, 6  # words
 _BASE = 0x9E3779B97F4A7C15  # odd, so it has an inverse modulo 2**64
 _INVERSE = pow(_BASE, -1, 1 << 64)
 _CHUNK = 1 << 17  # tokens fingerprinted at a time, to bound the temporaries
 
 
 class Quotes:
-    def __init__(self, corpus: Corpus) -> None:
-        self._corpus = corpus
+    def __init__(self, corpus: Corpus, run: int) -> None:
+        """`run` is in words. With 0, nothing counts as a quote."""
+        self._corpus, self._run, self._whole = corpus, 2 * run, 2 * min(run, _WHOLE_MESSAGE)
         self.tables: list[Array] = []
 
     def reindex(self, level: int, first: int) -> None:
         """Replace the tables from `level` on with one over the messages from `first` on."""
+        if not self._run:
+            return
         starts = self._corpus.starts.values[first:]
         cuts = starts.searchsorted(np.arange(starts[0], starts[-1], _CHUNK, dtype=np.uint32))
         chunks = (starts[low : high + 1] for low, high in pairwise([*cuts, len(starts) - 1]))
@@ -36,9 +38,11 @@ class Quotes:
 
     def found_in(self, terms: Sequence[int]) -> bool:
         """Whether any stretch of these terms is something that may not be repeated."""
-        if len(terms) < _WHOLE_MESSAGE // 2:
+        if len(terms) < self._whole // 2 or not self._run:
             return False
-        prints = _fingerprints(np.array(terms, np.uint64), *_all_stretches(len(terms)))
+        prints = _fingerprints(
+            np.array(terms, np.uint64), *_all_stretches(len(terms), self._whole // 2, self._run)
+        )
         return any(
             len(table) and (table.take(table.searchsorted(prints), mode="clip") == prints).any()
             for table in self.tables
@@ -57,12 +61,12 @@ class Quotes:
         firsts = np.concatenate([firsts, firsts[ends_in_no_word]])
         stops = np.concatenate([stops, stops[ends_in_no_word] - 1])
         size = before[stops] - before[firsts]
-        whole = (size >= _WHOLE_MESSAGE) & (size < _RUN)
-        runs = np.flatnonzero((before[stop_of] - before[:-2] >= _RUN) & (widths[:-1] > 0))
+        whole = (size >= self._whole) & (size < self._run)
+        runs = np.flatnonzero((before[stop_of] - before[:-2] >= self._run) & (widths[:-1] > 0))
         return _fingerprints(
             terms,
             np.concatenate([firsts[whole], runs]),
-            np.concatenate([stops[whole], before.searchsorted(before[runs] + _RUN)]),
+            np.concatenate([stops[whole], before.searchsorted(before[runs] + self._run)]),
             _powers(len(tokens)),
         )
 
@@ -84,7 +88,7 @@ def _powers(count: int) -> tuple[Array, Array]:
 
 
 @cache
-def _all_stretches(count: int) -> tuple[Array, Array, tuple[Array, Array]]:
-    starts, stops = np.triu_indices(count + 1, _WHOLE_MESSAGE // 2)
-    short = stops - starts <= _RUN
+def _all_stretches(count: int, fewest: int, most: int) -> tuple[Array, Array, tuple[Array, Array]]:
+    starts, stops = np.triu_indices(count + 1, fewest)
+    short = stops - starts <= most
     return starts[short], stops[short], _powers(count)

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import islice, pairwise
 from random import Random
 from typing import NamedTuple
 
+from burble.errors import UnknownStartError
+from burble.markov.drafts import Draft, Drafter
 from burble.markov.model import Model
 from burble.markov.sayings import opening_of
-from burble.markov.voice import LONGEST_QUOTE, LONGEST_SENTENCE, Draft, Style, Voice
+from burble.markov.voice import Style, Voice
+from burble.markov.wanted import ANYTHING, LONGEST_QUOTE, Wanted
 from burble.text.balance import balance
 from burble.text.cleaning import is_safe_to_say
 from burble.text.tokens import terms_of
@@ -53,17 +56,25 @@ class Speaker:
     settings: RoomSettings
     rng: Random
     forbidden: Callable[[str], bool] = lambda _: False
+    filters: bool = True  # whether it must be fit for a chat
 
-    def speak(self, topic: str = "", recent: Recent = NOTHING_SAID) -> Utterance | None:
+    def speak(
+        self, topic: str = "", recent: Recent = NOTHING_SAID, wanted: Wanted = ANYTHING
+    ) -> Utterance | None:
         """A sentence from the start, or one about a topic."""
-        voice = Voice(self.model, self.settings, self.rng, topic, (), False, recent.openings)
-        return self._first_fit(voice, ())
+        self.model.index()
+        if wanted.start and not self._can_begin(wanted.start):
+            raise UnknownStartError("I have not learned those words, or not in that order.")
+        drafter = Drafter(self.model, self.settings, self.rng, recent.openings, wanted)
+        return self._first_fit(Voice(drafter, topic), (), wanted)
 
     def reply(
         self, prompt: str, earlier: Sequence[str] = (), recent: Recent = NOTHING_SAID
     ) -> Utterance | None:
         """An answer to a prompt, given the turns before it."""
-        voice = Voice(self.model, self.settings, self.rng, prompt, earlier, True, recent.openings)
+        self.model.index()
+        drafter = Drafter(self.model, self.settings, self.rng, recent.openings)
+        voice = Voice(drafter, prompt, earlier, is_reply=True)
         avoid = recent.fingerprints if self.style.varies else ()
         said = self._first_fit(voice, set(avoid))
         if said or len(avoid) <= _NEVER_REPEATED:
@@ -71,24 +82,34 @@ class Speaker:
         # A small room runs out of new things to say, and then an old one beats silence.
         return self._first_fit(voice, avoid[-_NEVER_REPEATED:])
 
-    def _first_fit(self, voice: Voice, avoid: Collection[int]) -> Utterance | None:
-        self.model.index()
+    def _can_begin(self, start: str) -> bool:
+        keys = self.model.keys_of(start)
+        steps = list(pairwise(keys)) or [tuple(keys)]
+        return bool(keys) and all(self.model.chain.pick(s, self.rng) is not None for s in steps)
+
+    def _first_fit(
+        self, voice: Voice, avoid: Collection[int], wanted: Wanted = ANYTHING
+    ) -> Utterance | None:
+        if self.style.quotes and wanted.max_length is None:
+            wanted = replace(wanted, max_length=LONGEST_QUOTE)
         asked, quotes = set(terms_of(voice.prompt)), self.style.quotes
         drafts, deadline = self.style.compose(voice), time.monotonic() + _PATIENCE
         for offered in islice([drafts] if isinstance(drafts, str) else drafts, _MOST_DRAFTS):
             if time.monotonic() > deadline:  # the model is locked meanwhile
                 break
             draft = Draft(offered) if isinstance(offered, str) else offered
+            if len(draft.text) > wanted.longest:
+                continue
             unwanted = set() if draft.is_custom else asked  # a greeting may be returned
             text = draft.text if quotes else self._as_new_sentence(draft.text, unwanted)
-            fits = 0 < len(text) <= (LONGEST_QUOTE if quotes else LONGEST_SENTENCE)
+            fits = text and wanted.has_length(text) and wanted.has_start(text)
             is_new = fits and (draft.is_custom or _fingerprint(text) not in avoid)
             if is_new and self._is_allowed(text) and not self._disguises(draft):
                 return Utterance(text, self.model.sources(draft.path))
         return None
 
     def _is_allowed(self, text: str) -> bool:
-        return is_safe_to_say(text) and not self.forbidden(text)
+        return (not self.filters or is_safe_to_say(text)) and not self.forbidden(text)
 
     def _disguises(self, draft: Draft) -> bool:
         """Whether it is a rewording of what could not have been said."""
@@ -99,9 +120,8 @@ class Speaker:
 
     def _as_new_sentence(self, spliced: str, asked: set[int]) -> str:
         """With its pairs closed. Empty if it only repeats the prompt, or is a quote either way."""
-        if len(spliced) > LONGEST_SENTENCE:
-            return ""
-        text = balance(spliced.lower() if self.settings.case == "lower" else spliced)
+        text = spliced.lower() if self.settings.case == "lower" else spliced
+        text = balance(text) if self.filters else text
         for terms in map(terms_of, {spliced, text}):
             if asked.issuperset(terms) or self.model.quotes.found_in(terms):
                 return ""

@@ -73,6 +73,8 @@ class Subject:
         strengths = np.isin(query.terms, asked) * query.values**2
         stakes = Vector(query.terms, strengths / (strengths.sum() or 1))
         closeness = np.concatenate([nearness * WEIGHTS.source_share, support])
+        if model.chain.weights is not None:
+            closeness *= model.chain.weights[messages]
         openings = _openings(model, answers, support)
         return cls(words, stakes, openings, messages, closeness, _scarce_keyword(stakes, uses))
 

@@ -39,6 +39,9 @@ class Topics:
         """In how many messages each term stands."""
         return counted_in(self._postings, terms)
 
+    def has_all(self, terms: Sequence[int]) -> bool:
+        return bool(self.frequency(np.array(terms)).all())
+
     def salience(self, terms: Array) -> Array:
         """High for a rare term that comes in bursts, as "printer" does and "wonder" does not."""
         count, uses, bursts = len(self._corpus.starts.values) - 1, 0, 0

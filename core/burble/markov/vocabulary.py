@@ -42,6 +42,9 @@ class Vocabulary:
     def find(self, spelling: str) -> int | None:
         return self._tokens.get(spelling)
 
+    def key(self, spelling: str) -> int | None:
+        return self._tokens.get(self._plain(spelling))
+
     def number(self, spellings: list[str]) -> Array:
         known = map(self._tokens.get, spellings, repeat(_UNKNOWN))
         tokens = np.fromiter(known, np.uint32, len(spellings))
@@ -77,11 +80,14 @@ class Vocabulary:
             spellings = self._text[self._offsets[first] : self._offsets[stop] - 1].decode()
             self._tokens.update(zip(spellings.split(_END), range(first, stop), strict=True))
 
+    def _plain(self, spelling: str) -> str:
+        plain = spelling.removeprefix(GLUE)
+        return plain.lower() if self._fold_case else plain
+
     def _token(self, spelling: str) -> int:
         if token := self._tokens.get(spelling):
             return token
-        plain = spelling.removeprefix(GLUE)
-        plain = plain.lower() if self._fold_case else plain
+        plain = self._plain(spelling)
         key = len(self._tokens) if plain == spelling else self._token(plain)
         token = self._tokens[spelling] = len(self._tokens)
         self._text += (spelling + _END).encode()

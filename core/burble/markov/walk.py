@@ -20,6 +20,19 @@ class Walker:
         """A whole sentence, or None if it runs too long."""
         return self._extend([], [BOUNDARY], 0, 1)
 
+    def from_keys(self, keys: list[int]) -> list[int] | None:
+        """A sentence that begins with these, or None if two neighbours were never said together."""
+        said, path = [BOUNDARY, *keys], []
+        for stop in range(2, len(said) + 1):
+            shortest = 1 if stop == 2 else 2  # it need not have begun a message
+            for length in range(min(self.order + 1, stop), shortest - 1, -1):
+                if (found := self.chain.pick(said[stop - length : stop], self.rng)) is not None:
+                    path.append(found + length - 1)
+                    break
+            else:
+                return None
+        return self._extend(path, said[-length:][-self.order :], path[-1], 1)
+
     def around(self, position: int) -> list[int] | None:
         """A whole sentence that grows both ways from the words at a position."""
         keys = self.chain.corpus.keys.values.data

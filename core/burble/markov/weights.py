@@ -2,10 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from burble.markov.arrays import Array
-
 
 @dataclass(frozen=True)
 class Weights:
@@ -69,9 +65,3 @@ class Weights:
 
 
 WEIGHTS = Weights()
-
-
-def length_cost(words: Array) -> Array:
-    missing, surplus = WEIGHTS.fewest_words - words, words - WEIGHTS.most_words
-    cost: Array = WEIGHTS.short * np.maximum(missing, 0) + WEIGHTS.long * np.maximum(surplus, 0)
-    return cost

@@ -10,7 +10,8 @@ from pydantic import BaseModel
 from typing_extensions import TypeVar
 
 from burble.errors import UserError
-from burble.markov.voice import Draft, Style, Voice
+from burble.markov.drafts import Draft
+from burble.markov.voice import Style, Voice
 from burble.sdk.commands import Command, Role, declare
 from burble.sdk.context import Context, Host, NoSettings, S
 from burble.types.events import Erased, Message

@@ -38,8 +38,9 @@ def is_prose(text: str) -> bool:
     return broken >= 0.6 * len(continued) and 10 * stops >= len(lengths)
 
 
-def sentences(paragraph: str) -> Iterator[str]:
-    paragraph = conceal_in_paragraph(paragraph)
+def sentences(paragraph: str, conceal: bool = True) -> Iterator[str]:
+    if conceal:
+        paragraph = conceal_in_paragraph(paragraph)
     if "`" in paragraph and not _CLOSING_BACKTICK.search(paragraph):
         # Typewritten books quote `like this'; in a chat that would start a code span.
         paragraph = _OPENING_BACKTICK.sub("'", paragraph)

@@ -1,7 +1,8 @@
 """Splits text into words or characters that join back to it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import IntEnum
+from typing import NamedTuple
 from zlib import crc32
 
 import regex
@@ -35,6 +36,11 @@ class Mark(IntEnum):
     PAUSE = 1
     STOP = 2
     QUESTION = 3
+
+
+class Tokenizer(NamedTuple):
+    split: Callable[[str], Iterable[str]]
+    join: Callable[[list[str]], str]
 
 
 def split_words(text: str) -> list[str]:

@@ -1,0 +1,1 @@
+"""The model as a plain library: no bot, database or event loop."""
