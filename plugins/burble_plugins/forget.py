@@ -9,7 +9,7 @@ plugin = Plugin(required=True)
 moderators = partial(plugin.command, role=Role.MODERATOR, quiet=True, slow=True)
 
 
-@plugin.command("forget me", private=True, slow=True)
+@plugin.command("forget me", private=True, slow=True, late=True)
 async def me(ctx: Context) -> str:
     """Erase everything that I have learned from you, in every room."""
     theirs = await ctx.brain.forget.me()

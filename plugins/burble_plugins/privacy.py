@@ -7,7 +7,7 @@ from gzip import GzipFile
 from tempfile import TemporaryFile
 from typing import Annotated, Literal
 
-from burble import Context, File, Markdown, Plugin, Reply, TooLargeError, counted
+from burble import Context, File, Markdown, Plugin, Reply, TooLargeError, UserError, counted
 
 plugin = Plugin(required=True)
 
@@ -62,7 +62,7 @@ async def export(ctx: Context) -> None:
         await _send_export(ctx, with_uploads=False)
 
 
-@plugin.command("privacy opt-out", private=True)
+@plugin.command("privacy opt-out", private=True, late=True)
 async def opt_out(ctx: Context) -> str:
     """Stop me from learning from you, in every room."""
     await ctx.brain.privacy.opt_out()
@@ -81,7 +81,11 @@ async def opt_in(ctx: Context) -> str:
 @plugin.command("privacy mimic", private=True)
 async def mimic(ctx: Context, state: Annotated[Literal["on", "off"], "Whether they may"]) -> str:
     """Choose whether others may have me imitate you in this room."""
+    if ctx.brain.room.is_direct and state == "on":
+        raise UserError("Say that in the room in which they may.")
     await ctx.brain.privacy.allow_mimic(state == "on")
+    if ctx.brain.room.is_direct:
+        return "Others may not have me imitate you in any room."
     return f"Others may {'now' if state == 'on' else 'not'} have me imitate you in that room."
 
 

@@ -68,7 +68,7 @@ async def from_file(
     return _summary(ctx, report, "Learned")
 
 
-@plugin.command("train list", role=Role.MODERATOR, quiet=True)
+@plugin.command("train list", role=Role.MODERATOR, private=True)
 async def list_imports(ctx: Context) -> str:
     """List what this room was trained on."""
     listed = await ctx.brain.train.listed()

@@ -52,7 +52,10 @@ async def unlink(ctx: Context) -> str:
 
 
 async def _link_room(ctx: Context, code: str) -> str:
-    here, there = ctx.brain.room, await ctx.brain.links.accept(code)
+    here, there = ctx.brain.room, await ctx.brain.links.offering(code)
+    if there.place.may_give_to(here.place) and not ctx.host.reaches(there.name):
+        raise UserError("I cannot tell the other room, since another process serves its platform.")
+    await ctx.brain.links.accept(code)
     for room, other in ((here, there), (there, here)):
         name = await ctx.room_name(other.name)
         takes = (

@@ -243,7 +243,7 @@ async def prize(ctx, name: str) -> Reply:
 async def test_dialogs_keep_no_upload_waiting_and_a_refusal_no_cooldown(bot):
     for person in ("alice", "bob", "carol"):
         assert await bot.say("/hold", by=person, file=("a.txt", b"x")) == "sure?"
-    await bot.say("/forget me")  # which ends the dialog, and so refuses
+    await bot.say("/forget me")  # which ends the dialog
     assert await bot.say("/hold", file=("a.txt", b"x")) == "sure?"
     for person in ("alice", "bob", "carol"):
         assert await bot.say("yes", by=person) == "held"

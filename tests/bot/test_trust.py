@@ -45,6 +45,7 @@ async def test_privacy_shows_and_exports_only_ones_own(conversation):
 
 async def test_a_blocked_phrase_is_neither_learned_nor_spliced(chat):
     await chat.say("/set order 1")
+    await chat.say("/set style babble")
     for text in ("big red bus", "small red car"):
         await chat.say(text)
     await chat.say("/block add Big Red Cár")

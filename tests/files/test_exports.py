@@ -7,8 +7,9 @@ import pytest
 from babel import Locale
 from babel.dates import format_date, format_skeleton
 
-from burble import FileError
-from support.reading import read, read_with_report, said, zipped
+from burble import FileError, ReadOptions, Report
+from burble.formats.reading import read_batches
+from support.reading import encoded, read, read_with_report, said, zipped
 from support.talk import as_file
 
 NOON = 1_705_320_000  # 2024-01-15 12:00 UTC
@@ -157,6 +158,8 @@ def test_other_calendars(stamp):
     [
         ("Ann: là <Ce message a été modifié>", "là"),
         ("Ann: <Medien ausgeschlossen>\nour roses", "our roses"),
+        ("Ann: ubuntu 5.10 (breezy)", "ubuntu 5.10 (breezy)"),
+        ("Mum of the bride: <hugs you>", "<hugs you>"),
         ("Ann: I <3 you, use <b>", "I <3 you, use <b>"),
         ("Ann: plans:\n16/01/2024 10:00: dig", "plans: 16/01/2024 10:00: dig"),
         ('Ann "Boss" de la Cruz: hello', "hello"),
@@ -221,7 +224,7 @@ def test_talk_about_times_is_no_log():
 
 @pytest.mark.parametrize("content", ["", "[]", "{}", '{"messages": []}'])
 def test_an_empty_json_file_has_no_messages(content):
-    with pytest.raises(FileError, match=r"no messages|cut off"):
+    with pytest.raises(FileError, match="no messages"):
         read("a.json", content)
 
 
@@ -254,3 +257,50 @@ async def test_a_no_break_space_does_not_hide_an_author(directory):
     brain = await directory.brain("room")
     await brain.train.files([as_file([{"author": "Ann\xa0Lind", "text": "hello"}])])
     assert (await brain.forget.user("Ann Lind")).count == 1
+
+
+def in_folder(folder, files, **options):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(encoded(content))
+    return [
+        r.text for batch in read_batches([folder], ReadOptions(**options), Report()) for r in batch
+    ]
+
+
+def test_a_folder_asks_too_and_an_export_hides_only_its_own_files(tmp_path):
+    def chat(name):
+        return zipped(
+            {"_chat.txt": f"[15/01/2024 12:00:00] Ann: hi {name}", "notes.txt": "attached"}
+        )
+
+    files = {"mum.zip": chat("mum"), "club.zip": chat("club"), "book.txt": "a line"}
+    with pytest.raises(FileError, match="2 chats"):
+        in_folder(tmp_path, files)
+    assert in_folder(tmp_path, files, chats=("club.zip/_chat",)) == ["a line", "hi club"]
+
+
+def test_messengers_oldest_part_comes_first(tmp_path):
+    def part(number):
+        sent = {
+            "sender_name": "Will Lee",
+            "timestamp_ms": NOON - number,
+            "content": f"Will do{number}.",
+        }
+        return {"participants": [], "messages": [sent]}
+
+    files = {f"tea_1/message_{number}.json": part(number) for number in (1, 2, 10)}
+    assert in_folder(tmp_path, files) == ["Will do10.", "Will do2.", "Will do1."]
+
+
+def test_few_foreign_lines_are_enough_to_tell_the_encoding():
+    lines = ["12:00 <ann> just plain talk here"] * 2000 + [
+        "12:00 <bob> завтра утром будем поливать розы в саду"
+    ] * 3
+    assert read("a.log", "\n".join(lines).encode("koi8-r"))[-1].text.endswith("в саду")
+
+
+def test_a_new_year_does_not_put_the_year_first_and_midnight_begins_a_day():
+    chat = "\n".join(f"{day}, 12:00 - Ann: hi" for day in ("15/11/23", "15/01/24"))
+    assert said("chat.txt", chat)[1][1] == NOON
+    assert said("2024-01-14.log", "[23:58] <a> one\n[00:00] <a> two")[1][1] == NOON - 12 * 3600

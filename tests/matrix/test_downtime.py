@@ -104,3 +104,15 @@ async def test_two_spellings_of_an_account_share_its_lock(online, network, caplo
         async with serving(first.config.data_dir, [other]) as second:
             await eventually(lambda: "standing by" in caplog.text)
             assert not second.online
+
+
+async def test_an_opt_out_during_downtime_holds(online, host):
+    async with online():
+        room = await host.room_with_bot()
+        await host.ask(room, "!listen on", "I am listening")
+    for text in ("before", "!listen off", "!privacy opt-out", "afterwards"):
+        await host.say(room, text)
+    async with online() as bot:
+        await host.hears("learn nothing more")
+        await host.ask(room, "!settings", "listen: on")
+        assert await bot.comes_to_hold(room, ["before"])

@@ -102,3 +102,9 @@ def test_it_splices_where_clauses_meet():
     lines += ["because nobody who ever said that we water anything here was right"]
     bot = babbler([{"text": text} for text in [*sentences(50), *lines * 4]])
     assert bot.reply("roses") == "the roses look fine, we water the lawn on sundays"
+
+
+@pytest.mark.parametrize("question", ["what is your favourite colour?", "any news?"])
+def test_a_question_that_many_ask_in_a_row_is_no_custom(question):
+    bot = babbler([*talk({}), *({"author": f"p{n}", "text": question} for n in range(8))])
+    assert question not in [bot.reply(question) for _ in range(5)]

@@ -171,8 +171,9 @@ def test_closing_a_bracket_makes_no_quote():
     assert learned not in {bot.speak() for _ in range(200)}
 
 
-def test_a_message_without_its_smiley_is_still_a_quote():
-    bot = babbler(["i am secretly leaving my job tomorrow :)", "start my job tomorrow"])
+@pytest.mark.parametrize("smiley", [":)", ":D", "<3", "😂 😂", ":) xD"])
+def test_a_message_without_its_smiley_is_still_a_quote(smiley):
+    bot = babbler([f"i am secretly leaving my job tomorrow {smiley}", "start my job tomorrow"])
     assert "i am secretly leaving my job tomorrow" not in {bot.speak() for _ in range(200)}
 
 
@@ -260,3 +261,8 @@ def test_sources_forgetting_and_pickling():
     assert copied_sentence.sources == said.sources
     assert (bot.forget(author="ann"), bot.forget("RED otter*"), bot.forget("otters")) == (1, 1, 0)
     assert bot.speak() == "seals swim" and not bot.knows("otters") and len(copied) == 3
+
+
+def test_a_save_without_filters_loads_whole(tmp_path):
+    babbler(["/usr/bin", "see example.org"], filters=False).save(tmp_path / "save")
+    assert len(Babbler.load(tmp_path / "save")) == 2

@@ -69,6 +69,8 @@ def audience_of(channel: Any) -> Audience:
     conditions = ["of age"] if channel.is_nsfw() else []
     if any(deny for _, _, deny in rules):  # which shuts out some who have a reading role too
         conditions.append(f"rules {rules}")
+    if any(deny and not deny & _TO_SEE.value for _, _, deny in rules):  # they see, but cannot read
+        conditions.append(f"only {channel.id}")
     may_see, can_read = (
         tuple(sorted(str(id_) for id_, has in granted.items() if has >= wanted))
         for wanted in (_TO_SEE, needed)

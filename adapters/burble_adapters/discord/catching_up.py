@@ -26,15 +26,24 @@ class CatchUp:
     def __init__(self, bot: Bot, find_channel: Callable[[int], Awaitable[Any]]) -> None:
         self._bot, self._find_channel = bot, find_channel
         self._noted: dict[int, int] = {}  # only for the servers that are caught up
+        self._unnoted: dict[int, int] = {}  # later ones, which are not stored yet
         self._gaps: Counter[int] = Counter()  # by server
         self._one_at_a_time = asyncio.Lock()
 
     def hear(self, server: int, event_id: int, at_once: bool = False) -> None:
         """`at_once` for a command, since what was said before it was said under other rules."""
-        noted = self._noted.get(server)
-        if noted is not None and (at_once or event_id - noted > _NOTE_EVERY):
-            self._noted[server] = event_id
-            self._bot.spawn(self._bot.memorise(_key(server), event_id))
+        if (noted := self._noted.get(server)) is not None:
+            self._unnoted[server] = event_id
+        if at_once or (noted is not None and event_id - noted > _NOTE_EVERY):
+            self._bot.spawn(self.note(None if at_once else server))
+
+    async def note(self, only: int | None = None) -> None:
+        """Store how far one server, or each, has been heard."""
+        for server in list(self._unnoted) if only is None else [only]:
+            if event_id := self._unnoted.pop(server, None):
+                if server in self._noted:
+                    self._noted[server] = event_id
+                await self._bot.memorise(_key(server), event_id)
 
     def note_new_rules(self, server: int) -> None:
         """What was said until now may have been hidden from the bot on purpose."""
@@ -49,6 +58,7 @@ class CatchUp:
         now, gap = discord.utils.utcnow(), self._gaps[server]
         began = discord.utils.time_snowflake(now)
         async with self._one_at_a_time:
+            await self.note(server)
             last_heard = await self._bot.recall(_key(server)) or began
             owed_key = f"discord owed {server}"  # rooms that failed, each with its own last event
             owed_before, owed = await self._bot.recall(owed_key) or {}, {}

@@ -4,6 +4,7 @@ import json
 import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from typing import Any
@@ -11,7 +12,19 @@ from typing import Any
 from cachetools import LRUCache
 
 import discord
-from burble import Adapter, Arrival, Bot, Deletion, Edit, Join, Leave, Place, Presence, Reaction
+from burble import (
+    Adapter,
+    Arrival,
+    Bot,
+    Deletion,
+    Edit,
+    Join,
+    Leave,
+    Place,
+    Presence,
+    Reaction,
+    StorageError,
+)
 from burble_adapters.discord import sending, slash
 from burble_adapters.discord.catching_up import DIRECT_CHATS, CatchUp
 from burble_adapters.discord.settings import intents_for, invite_url
@@ -67,6 +80,11 @@ class Client(discord.AutoShardedClient):
     async def find_channel(self, channel_id: int) -> Any:
         """Archived threads and direct chats are not cached."""
         return self.get_channel(channel_id) or await self.fetch_channel(channel_id)
+
+    async def close(self) -> None:
+        with suppress(StorageError):
+            await self._catch_up.note()
+        await super().close()
 
     async def setup_hook(self) -> None:
         assert self.application_id is not None

@@ -19,7 +19,7 @@ from burble import (
 )
 from burble_adapters.discord.formatting import BUTTON_PREFIX
 from burble_adapters.discord.sending import Followup
-from burble_adapters.discord.translating import attachment_of, named, place_of
+from burble_adapters.discord.translating import attachment_of, is_confidential, named, place_of
 from discord import app_commands
 
 _OPTION_TYPES = {
@@ -138,7 +138,15 @@ async def _submit(
     user, time = named(interaction.user.id), int(interaction.created_at.timestamp())
     pressed = str(interaction.message.id) if interaction.message else None
     invocation = Invocation(
-        place, user, line, is_moderator, arguments, reply_to=pressed, time=time, raw=interaction
+        place,
+        user,
+        line,
+        is_moderator,
+        arguments,
+        reply_to=pressed,
+        time=time,
+        raw=interaction,
+        confidential=is_confidential(interaction.channel),
     )
     await bot.submit(invocation, respond)
     await respond.finish()

@@ -107,7 +107,9 @@ class Translator:
         words = self._words(event)
         if (line := self._command_line(event, words.text)) is not None:
             is_ours = words.addressee in (None, self._link.account)
-            runs = is_ours and not backlog and self._link.bot.commands.knows(line)
+            commands = self._link.bot.commands
+            found = commands.find(line)
+            runs = is_ours and (found and found[0].late if backlog else commands.knows(line))
             return self._invocation(room, event, line, words) if runs else None
         if message := self._as_message(room, event, words.text):
             message.backlog = backlog

@@ -47,7 +47,7 @@ def _lines(file: File) -> list[str]:
     if file.stream.seek(0, io.SEEK_END) > 4 * MOST_BLOCKED * LONGEST_BLOCKED:
         raise too_many()
     with explained(file.name):
-        source = Source(file.name, file.rewound, ReadOptions(), False, lambda _: None)
+        source = Source(file.name, file.rewound, ReadOptions())
         lines = [line for _, line in source.lines()]
         if not all(isinstance(line, str) and "\ufffd" not in line for line in lines):
             raise FileError("it is not a text file with one phrase on each line")

@@ -21,7 +21,7 @@ from burble.brain.training import Progress, Train
 from burble.config import Quota
 from burble.errors import FileError
 from burble.formats.authors import full_name
-from burble.formats.native import saved_settings
+from burble.formats.native import saved_header
 from burble.formats.source import ReadOptions
 from burble.markov.voice import Style
 from burble.markov.wanted import Wanted
@@ -153,7 +153,7 @@ class Brain:
     async def load(self, file: Path | File, progress: Progress | None = None) -> Report:
         """Merge a save into the room, and take over its way of speaking."""
         options = ReadOptions(format="save")
-        saved = await asyncio.to_thread(saved_settings, file, options)
+        saved = (await asyncio.to_thread(saved_header, file, options)).loadable_settings()
         report = await self.train.files([file], options, progress=progress)
         if report.failed_files:
             raise FileError(report.problems[-1])

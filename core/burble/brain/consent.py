@@ -36,16 +36,18 @@ class Privacy:
             await state.pop(connection, imports.history_cursor(self._room.id))
 
     async def allow_mimic(self, allowed: bool) -> None:
+        """In this room. Taking it back in a direct chat holds for all."""
+        user = self._asker.person
         async with self._database.write() as connection:
-            await consent.change(
-                connection, self._asker.person, self._room.id, allows_mimic=allowed
-            )
+            await consent.change(connection, user, self._room.id, allows_mimic=allowed)
+            if self._room.is_direct and not allowed:
+                await consent.change_everywhere(connection, user, allows_mimic=False)
 
     async def holdings(self) -> tuple[Counter[str], int]:
         """How many of their messages each room holds, and how many others uploaded."""
         held, uploads = Counter[str](), 0
         async for rows in messages.pages(self._database, messages.of_person(self._asker.person)):
-            held.update(room for _, room, _, _, uploaded in rows if not uploaded)
+            held.update(room for _, room, *_, uploaded in rows if not uploaded)
             uploads += sum(uploaded for *_, uploaded in rows)
         return held, uploads
 
@@ -54,13 +56,14 @@ class Privacy:
         user, encode, count = self._asker.person, msgspec.json.Encoder().encode_lines, 0
         async with self._database.read() as connection:
             lines = await consent.choices(connection, user)
+            lines += await imports.uploaded_by(connection, user)
             lines += await plugin_data.of_person(connection, user)
         await asyncio.to_thread(file.write, encode(lines))
         async for rows in messages.pages(self._database, messages.of_person(user)):
             lines = [
                 {"room": room, "time": time and datetime.fromtimestamp(time, UTC), "text": text}
-                | {"uploaded": bool(uploaded)}
-                for _, room, time, text, uploaded in rows
+                | {"id": message_id, "uploaded": bool(uploaded)}
+                for _, room, time, text, message_id, uploaded in rows
                 if with_uploads or not uploaded
             ]
             await asyncio.to_thread(file.write, encode(lines))

@@ -5,7 +5,7 @@ from collections import deque
 from cachetools import LRUCache
 
 from burble.markov.model import TURNS_IN_CONTEXT
-from burble.markov.speaker import Recent
+from burble.markov.recent import Recent
 from burble.types.record import CONVERSATION_GAP
 from burble.types.room import Room
 

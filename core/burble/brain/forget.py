@@ -38,12 +38,16 @@ class _Part:
         if target.import_id:  # what it alone holds may have changed since
             self._row_ids, self._searched_to = array("q"), 0
         await self._search()
-        for row_ids in chunks(self._row_ids, _ERASED_AT_ONCE):
-            async with database.write() as connection:
-                message_ids = await erasure.erase(connection, row_ids, target.for_good)
-            erased += len(message_ids)
-            if message_ids and notice.message_ids is not None:
-                await self._tell(replace(notice, message_ids=tuple(message_ids)))
+        while self._row_ids:  # an edit meanwhile moves a message to a new row
+            found, self._row_ids = self._row_ids, array("q")
+            for row_ids in chunks(found, _ERASED_AT_ONCE):
+                async with database.write() as connection:
+                    message_ids = await erasure.erase(connection, row_ids, target.for_good)
+                erased += len(message_ids)
+                if message_ids and notice.message_ids is not None:
+                    await self._tell(replace(notice, message_ids=tuple(message_ids)))
+            if not target.everything:  # after which the room goes on learning
+                await self._search()
         self.count, self.plugin_values = erased, await erasure.finish(database, target)
         if notice.message_ids is None:
             await self._tell(notice)

@@ -23,6 +23,11 @@ class Links:
             await state.put(connection, f"link {self._room.id}", [code, expires])
         return code
 
+    async def offering(self, code: str) -> Room:
+        """The room that gave a code."""
+        async with self._database.write() as connection:
+            return (await self._pair(connection, code))[1]
+
     async def accept(self, code: str) -> Room:
         """Link to the room that gave a code, and return it."""
         async with self._database.write() as connection:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from burble.brain.model_cache import ModelCache
 from burble.errors import UserError
 from burble.markov.model import Model
-from burble.markov.speaker import NOTHING_SAID, Recent, Speaker, Utterance
+from burble.markov.recent import NOTHING_SAID, Recent
+from burble.markov.speaker import Speaker, Utterance
 from burble.markov.styles import check_style, installed_styles
 from burble.markov.voice import Style
 from burble.markov.wanted import ANYTHING, Wanted

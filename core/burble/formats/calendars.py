@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import UTC, date, datetime
@@ -94,7 +95,7 @@ def _agreed(votes: Counter[int]) -> int:
 
 
 def _plain(word: str) -> str:
-    return re.sub(r"[\s.،()]", "", word.casefold())
+    return re.sub(r"[\s.،()]", "", unicodedata.normalize("NFKC", word).casefold())
 
 
 def _vocabularies() -> Iterator[_Words]:

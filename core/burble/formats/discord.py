@@ -59,7 +59,8 @@ def _is_exporter_csv(source: Source) -> bool:
 def _read_exporter_csv(source: Source) -> Iterator[Record | Skip]:
     def convert(columns: tables.Columns, row: dict[str, str]) -> Record:
         record = columns.record(row)
-        user = next((v for k, v in row.items() if tables.plain_name(k) == "authorid"), "").strip()
+        user = next((v for k, v in row.items() if tables.plain_name(k) == "authorid"), "")
+        user = user.strip().removesuffix(".0")
         if user.isdigit():  # a spreadsheet may have rounded it to 1.2E+17
             record.name, record.author = record.author, f"discord:{user}"
         return record

@@ -39,5 +39,5 @@ element = Reader(
     "Element",
     lambda source: {"room_name", "messages"} <= json_stream.shape(source),
     _read,
-    owns_archive=lambda source: source.archived,
+    owns_archive=lambda source: bool(source.archive),
 )

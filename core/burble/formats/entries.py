@@ -36,11 +36,11 @@ def read_entries(
     for number, line in source.lines():
         if isinstance(line, Skip):
             yield line
-        elif head := begins(line):
+        elif head := begins(line := line.rstrip()):
             if entry:
                 yield timed(entry, start)
             entry, start, size = Entry(head, []), number, 0
-        elif entry and line.strip() and size <= 2 * LONGEST_MESSAGE:
+        elif entry and line and size <= 2 * LONGEST_MESSAGE:
             entry.below.append(line)
             size += len(line)
     if entry:

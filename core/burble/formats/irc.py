@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 
 from burble.formats.source import Reader, Source
 from burble.formats.times import Times
@@ -26,7 +26,7 @@ _BOT = re.compile(
     r"(?!(?:tal|ab|ca|cha|sa|tur)bot$).*bot[\d_]*|ubott?u|(?:chan|nick)serv", re.IGNORECASE
 ).fullmatch
 _DAY_IN_NAME = re.compile(r"(?<!\d)(20\d\d|19\d\d)-?([01]\d)-?([0-3]\d)(?!\d)").search
-_NEW_DAY = re.compile(r"(?:---|\*{4}|Session) \D*?(\S+ +\d\d? +(?:[\d:]+ )?\d{4})$").match
+_NEW_DAY = re.compile(r"(?:---|\*{4}|Session) \D*?(\S+ +\d\d? +(?:[\d:]+ )?\d{4})\s*$").match
 _MOST_NICKS = 200_000
 
 
@@ -62,6 +62,7 @@ def _read(source: Source) -> Iterator[Record | Skip]:
     nicks, times = _speakers(source), Times(source, stamps)
     day = _day(times, "-".join(named.groups())) if (named := _DAY_IN_NAME(source.name)) else None
     announced = ""  # a day that irssi gives, which tells equal lines apart even after a renaming
+    latest = 0
     for _, line in source.lines():
         if isinstance(line, Skip):
             yield line
@@ -77,6 +78,12 @@ def _read(source: Source) -> Iterator[Record | Skip]:
             record = Record(said["text"], author=said["nick"], verbatim=f"{announced} {said[0]}")
             with suppress(ValueError):
                 record.time = times.parse(said["stamp"], day)
+            if (
+                day and record.time and 12 * 3600 < latest - record.time < 24 * 3600
+            ):  # past midnight
+                day += timedelta(1)
+                record.time = times.parse(said["stamp"], day)
+            latest = record.time or 0
             if address := _ADDRESS(record.text):
                 record.addressee = nicks.get(address[1].lower())
                 # "E: no space" is speech, but any longer word before a colon is likely a nick.

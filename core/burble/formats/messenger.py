@@ -12,10 +12,12 @@ from burble.formats.times import Times
 from burble.types.record import Record, Skip
 
 _SPEECH = ("Generic", "Share", "text", "link")  # of the types
-_NOT_SAID = ("is_unsent", "isUnsent", "call_duration", "missed", "users", "share")
-# Instagram files these as messages, with nothing else to tell them by.
-_REACTION = re.compile(
+_NOT_SAID = ("is_unsent", "isUnsent", "call_duration", "missed", "users")
+# Meta files these as messages, with nothing else to tell them by.
+_NOTICE = re.compile(
     r"(?:\S+ )?(?:[Ll]iked a message|[Rr]eacted \S+ to your message) ?"
+    r"|(?:You|A contact) (?:named the group|sent an? \w+|left the group|set .* nickname).*\."
+    r"|The \w+ call ended\.|You are now connected on Messenger\.?"
 ).fullmatch
 
 
@@ -35,7 +37,8 @@ def _mended(text: str) -> str:
 def _is_notice(text: str, author: str) -> bool:
     """Such as "Ann named the group Tea.", in any language."""
     first_name = author.partition(" ")[0]
-    return bool(_REACTION(text)) or (text.startswith(f"{first_name} ") and text.endswith("."))
+    is_about_them = text.startswith(f"{first_name} ") and text.endswith(".")
+    return bool(_NOTICE(text)) or (is_about_them and text.count(" ") > 2)
 
 
 def _read(source: Source) -> Iterator[Record | Skip]:
@@ -74,5 +77,6 @@ messenger = Reader(
     _recognises,
     _read,
     chats=_chats,
+    part=lambda source: -int((re.findall(r"_(\d{1,6})\.json$", source.name) or [0])[0]),
     owns_archive=lambda source: bool(_chats(source)),
 )

@@ -51,13 +51,12 @@ def _read_json_lines(source: Source) -> Iterator[Record | Skip]:
             yield Skip(fault_of(error), f"line {number}")
 
 
-def saved_settings(file: Path | File, options: ReadOptions) -> dict[str, str]:
-    """The settings that loading a save brings."""
+def saved_header(file: Path | File, options: ReadOptions) -> Header:
     with explained(file.name), Unpacked(options) as unpacked:
         unpacked.add(file)
         if len(unpacked.sources) != 1:
             raise FileError("this is not a Burble save")
-        return _header(unpacked.sources[0]).loadable_settings()
+        return _header(unpacked.sources[0])
 
 
 def _header(source: Source) -> Header:
@@ -99,12 +98,19 @@ def _read_save(source: Source) -> Iterator[Record]:
             previous, has_turns = line.after.id, True
         time = max(0, seconds_of(line.time)) if line.time else None
         said = line.text, line.id, line.author, line.name, time, line.reply_to, previous
-        yield Record(*said, uploaded=line.uploaded)
+        yield Record(*said, line.carrier, uploaded=line.uploaded)
         above = line.id
     for line in _saved_lines(source) if has_turns else ():  # last, so that their sources are there
         if turn := line.after:
             yield Record(turn.text, turn.id, previous=turn.previous, sources=turn.sources)
 
 
-json_lines = Reader("JSON Lines", _is_json_lines, _read_json_lines, rank=10)
-save = Reader("Burble save", lambda s: bool(_SAVE(s.head)), _read_save, links_turns=True)
+def _chats(source: Source) -> list[str]:
+    """A folder of these is somebody's own collection."""
+    return source.as_chat() if source.archive else []
+
+
+json_lines = Reader("JSON Lines", _is_json_lines, _read_json_lines, rank=10, chats=_chats)
+save = Reader(
+    "Burble save", lambda s: bool(_SAVE(s.head)), _read_save, chats=_chats, links_turns=True
+)

@@ -101,22 +101,35 @@ def _check(options: ReadOptions) -> None:
 
 
 def _plan(sources: list[Source], report: Report) -> list[tuple[Source, Reader]]:
-    plan, failures = [], Report()
+    plan, failures = [], {}
     for source in sources:
-        with _reported(source.name, failures):
-            forced = readers().get(source.options.format or "")
-            plan.append(
-                (source, forced or next(r for r in readers().values() if r.recognises(source)))
-            )
-            source.release()
-    if owned := [(s, reader) for s, reader in plan if reader.owns_archive(s)]:
-        plan = owned
-    else:
-        report.failed_files += failures.failed_files
-        for problem in failures.problems:
-            report.note(problem)
+        try:
+            with explained(source.name):
+                forced = readers().get(source.options.format or "")
+                reader = forced or next(r for r in readers().values() if r.recognises(source))
+                plan.append((source, reader, reader.owns_archive(source)))
+        except FileError as error:
+            failures[source] = str(error)
+        source.release()
+    exports = {source.archive for source, _, owns in plan if owns}  # "" for the folder itself
+    for problem in (why for source, why in failures.items() if source.archive not in exports):
+        report.failed_files += 1
+        report.note(problem)
+    chosen = [(s, reader) for s, reader, owns in plan if owns or s.archive not in exports]
+    if beside := len(plan) - len(chosen):
+        report.skipped["files beside an export"] += beside
+    return _wanted(sorted(chosen, key=_place_in_order))
+
+
+def _place_in_order(step: tuple[Source, Reader]) -> tuple[str, int]:
+    source, reader = step
+    return source.name.rpartition("/")[0], reader.part(source)
+
+
+def _wanted(plan: list[tuple[Source, Reader]]) -> list[tuple[Source, Reader]]:
     chats = [reader.chats(source) for source, reader in plan]
-    _require_choice(list(dict.fromkeys(chain.from_iterable(chats))), sources)
+    if listed := list(dict.fromkeys(chain.from_iterable(chats))):
+        _require_choice(listed, plan[0][0].options)
     return [
         (source, reader)
         for (source, reader), own in zip(plan, chats, strict=True)
@@ -124,10 +137,7 @@ def _plan(sources: list[Source], report: Report) -> list[tuple[Source, Reader]]:
     ]
 
 
-def _require_choice(chats: list[str], sources: list[Source]) -> None:
-    if not chats:
-        return
-    options = sources[0].options
+def _require_choice(chats: list[str], options: ReadOptions) -> None:
     listed = ", ".join(chats[:_CHATS_LISTED]) + (", …" if len(chats) > _CHATS_LISTED else "")
     if len(chats) > 1 and not options.chats:
         raise FileError(

@@ -20,11 +20,12 @@ _PLAIN_SUFFIXES = (".jsonl", ".json", ".txt")
 _LOADED = ("style", "unit", "order", "case", "weighting", "chance", "cooldown", "quiet")
 
 
-class Header(msgspec.Struct):
+class Header(msgspec.Struct, omit_defaults=True):
     burble: Literal["save"]
     version: int
     messages: int
     settings: dict[str, str]
+    filters: bool = True  # only the library heeds it
 
     def loadable_settings(self) -> dict[str, str]:
         """A file must not decide whose words a room keeps, nor for how long."""
@@ -47,6 +48,7 @@ class Line(msgspec.Struct, omit_defaults=True, kw_only=True, gc=False):
     reply_to: Label | None = None
     previous: Label | UnsetType | None = UNSET  # unset: the line above
     after: BotTurn | None = None  # the turn before, when that was the bot's
+    carrier: Label | None = None
     uploaded: bool = False  # only a member's file says who wrote it
 
 
@@ -64,8 +66,10 @@ class SaveWriter:
         self._count += len(lines)
         self._body.write(self._packed(lines))
 
-    def finish(self, settings: RoomSettings) -> int:
-        self._file.write(self._packed([Header("save", VERSION, self._count, settings.as_text())]))
+    def finish(self, settings: RoomSettings, filters: bool = True) -> int:
+        self._file.write(
+            self._packed([Header("save", VERSION, self._count, settings.as_text(), filters)])
+        )
         with self._body:
             self._body.seek(0)
             shutil.copyfileobj(self._body, self._file)
@@ -89,5 +93,6 @@ class SaveWriter:
             reply_to=record.reply_to,
             previous=UNSET if after or record.previous == above else record.previous,
             after=after,
+            carrier=record.carrier,
             uploaded=record.uploaded,
         )

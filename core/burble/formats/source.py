@@ -46,7 +46,8 @@ class Source:
     name: str
     open: Callable[[], AbstractContextManager[IO[bytes]]]
     options: ReadOptions = field(default_factory=ReadOptions)
-    archived: bool = False
+    path: str = ""  # within the folder or the archive that was given, if it is in one
+    archive: str = ""  # the name of the ZIP that it is in
     beside: "Callable[[str], Source | None]" = lambda _: None  # finds a file by relative path
 
     @property
@@ -58,8 +59,8 @@ class Source:
 
         Files that differ only in a date are one chat.
         """
-        path = PurePosixPath(self.name.partition("/")[2] or self.name).with_suffix("").as_posix()
-        return [_DAY.sub("", path).strip("/") or "unnamed"] if self.archived else []
+        stem = re.sub(r"\.\w+(?:\.gz)?$", "", self.path)
+        return [_DAY.sub("", stem).strip("/") or "unnamed"] if self.path else []
 
     def as_folder(self) -> list[str]:
         """For formats with one chat a folder: its name, unless the file was given alone."""
@@ -122,12 +123,17 @@ class Source:
             vars(self).pop(cached, None)
 
     def _sample(self) -> bytes:
-        """The first stretch that is not plain ASCII, since nothing before it tells."""
+        """Lines that are not plain ASCII, since the others tell nothing."""
         with self.open() as file:
-            first = chunk = file.read(_SAMPLE)
-            while chunk and chunk.isascii() and b"\0" not in first:
+            first = chunk = file.read(_SAMPLE) + file.readline(_SAMPLE)
+            telling = b""
+            while chunk and len(telling) < _SAMPLE // 4 and b"\0" not in first:
+                if not chunk.isascii():
+                    telling += b"".join(
+                        line for line in chunk.splitlines(True) if not line.isascii()
+                    )
                 chunk = file.read(_SAMPLE) + file.readline(_SAMPLE)
-            return chunk or first
+            return telling or first
 
 
 @dataclass(frozen=True)
@@ -142,6 +148,7 @@ class Reader:
     chats: Callable[[Source], list[str]] = Source.as_chat
     # Whether the files around this one are only its attachments and bookkeeping.
     owns_archive: Callable[[Source], bool] = lambda _: False
+    part: Callable[[Source], int] = lambda _: 0  # orders the files of one folder
     links_turns: bool = False  # whether `read` sets `Record.previous` itself
 
 
@@ -149,7 +156,7 @@ def _is_mostly_utf8(sample: bytes) -> bool:
     """For a single stray byte, chardet names some code page, which would garble all the rest."""
     text = sample.decode(errors="replace")
     broken = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - broken > broken
+    return len(text) - len(text.encode("ascii", "ignore")) - broken >= max(broken, 1)
 
 
 def _described(mime_type: str) -> str:

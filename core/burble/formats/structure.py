@@ -11,16 +11,17 @@ _STAMP = re.compile(
 _WORDS = re.compile(r"[^\d\t\[\]()<>|:/–—-]+")
 _LOOKED_AT = 60  # characters of a line
 _FRAME = re.compile(r"^0|[\t\[(<|–—]|0a?-").search
-_FRAMED_SHARE, _BARE_SHARE, _BARE_LINES = 0.15, 0.3, 4
+# So many lines of one shape make a log, if they are also this share of all.
+_FRAMED, _BARE = {2: 0.5, 3: 0.15, 10: 0.05}, {4: 0.3, 15: 0.1}
 
 
 def unknown_structure(lines: list[str]) -> str | None:
     """What these first lines of a file look like, unless that is talk or prose."""
     shapes = Counter(filter(None, map(_shape, lines)))
     for shape, count in shapes.most_common(1):
-        # People mention times too, but seldom in brackets, or on every third line.
-        is_framed = _FRAME(shape) and count >= max(2, _FRAMED_SHARE * len(lines))
-        if is_framed or count >= max(_BARE_LINES, _BARE_SHARE * len(lines)):
+        # People mention times too, but seldom in brackets, or on line after line.
+        bars = (_FRAMED if _FRAME(shape) else _BARE).items()
+        if any(count >= max(fewest, share * len(lines)) for fewest, share in bars):
             return "a log or subtitles in an unknown layout, whose times and names"
     for tabs, count in Counter(line.strip().count("\t") for line in lines).most_common(1):
         if tabs > 1 and count >= max(2, 0.8 * len(lines)):

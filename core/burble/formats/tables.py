@@ -179,8 +179,9 @@ def convert_rows(
     source: Source, convert: Callable[[Columns, dict[str, str]], Record]
 ) -> Iterator[Record | Skip]:
     """Read a CSV file, one record for each row."""
-    sheet = find_sheet(source)
-    if sheet is None:
+    if not source.head.strip():
+        return
+    if (sheet := find_sheet(source)) is None:
         raise _no_text_column(re.split("[,;\t|]", "".join(source.first_lines[:1])))
     columns = Columns(source, sheet.rows(source))
     for row in sheet.rows(source):
@@ -194,6 +195,8 @@ def convert_rows(
 
 
 def _read_json(source: Source) -> Iterator[Record | Skip]:
+    if not source.head.strip():
+        return iter(())
     paths = json_stream.shape(source)
     lists = sorted((p for p in paths if p == "item" or p.endswith(".item")), key=len)
     for path in (p for p in lists if p.count(".") <= 1):

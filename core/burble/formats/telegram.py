@@ -104,5 +104,5 @@ telegram = Reader(
     _read,
     rank=1,
     chats=lambda s: [*map(_title, _chats(s))] if _is_account(s) else s.as_chat(),
-    owns_archive=lambda source: source.archived or _is_account(source),
+    owns_archive=lambda source: bool(source.archive) or _is_account(source),
 )

@@ -147,8 +147,10 @@ def _order_of(values: Iterable[object]) -> str | None:
             break
         first, second, third = numbers = tuple(map(int, _DIGITS(found[0])))
         # 24.3.14 and then 24.3.15: a chat goes on the next day, and not a year later.
-        if above and first == above[0] and third != above[2] and max(third, above[2]) <= 31:
-            return "ymd"
+        if above and first == above[0] and max(third, above[2]) <= 31:
+            months = second - above[1]
+            if (months == 0 and third > above[2]) or (months == 1 and third < above[2]):
+                return "ymd"
         if order and numbers != above:
             break
         if min(first, second) <= 12 < max(first, second) <= 31:

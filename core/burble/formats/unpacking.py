@@ -54,19 +54,21 @@ class Unpacked(ExitStack):
     def add(self, given: Path | File) -> None:
         self._is_upload = isinstance(given, File)
         for name, opener, size in packed_files(given):
-            self._add_file(name, opener, size)
+            self._add_file(name, opener, size, isinstance(given, Path) and given.is_dir())
 
-    def _add_file(self, name: str, opener: Opener, size: int) -> None:
+    def _add_file(self, name: str, opener: Opener, size: int, in_folder: bool) -> None:
         try:
             archive = self._archive(opener)
         except Exception as error:  # reported when this file's turn comes, so the rest go on
             archive, opener = None, partial(_raise, error)
         if archive is None:
-            return self._add_source(name, opener, size, archived=False)
+            return self._add_source(name, opener, size, name if in_folder else "")
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.filename and not member.is_dir() and not _is_clutter(member.filename):
                 opener = partial(archive.open, member)
-                self._add_source(f"{name}/{member.filename}", opener, member.file_size, True)
+                whole = f"{name}/{member.filename}"
+                path = whole if in_folder else member.filename
+                self._add_source(whole, opener, member.file_size, path, name)
 
     def _archive(self, opener: Opener) -> ZipFile | None:
         with opener() as file:
@@ -86,18 +88,20 @@ class Unpacked(ExitStack):
             raise self._too_large()
         return archive
 
-    def _add_source(self, name: str, opener: Opener, size: int, archived: bool) -> None:
+    def _add_source(
+        self, name: str, opener: Opener, size: int, path: str, archive: str = ""
+    ) -> None:
         if len(self._sources) == MOST_FILES:
             raise _too_many_files()
 
         def beside(relative: str) -> Source | None:
-            path = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
+            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative))
             if "*" in relative:  # a folder whose name is translated
-                return self._in_any_folder(*path.lower().rsplit("*", 1))
-            return self._sources.get(path) or self._sources.get(path.lower())
+                return self._in_any_folder(*wanted.lower().rsplit("*", 1))
+            return self._sources.get(wanted) or self._sources.get(wanted.lower())
 
         opened = partial(self._opened, name, opener, size)
-        source = Source(name, opened, self._options, archived, beside)
+        source = Source(name, opened, self._options, path, archive, beside)
         self._sources[name if name.lower() in self._sources else name.lower()] = source
 
     def _in_any_folder(self, start: str, end: str) -> Source | None:

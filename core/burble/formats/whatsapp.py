@@ -21,14 +21,16 @@ _STAMPS = [
 ]
 _FRAMES = ((r"\[", r"\]"), ("", r"\s[-–]"), ("", ":"))  # iOS, Android, and iOS before 2018
 _SPOKEN = re.compile(r"([^:]{1,100}):(?:\s|(?!/))(.*)", re.DOTALL).match
-_NOTE = r"<\u200e?[^\W\d_][^<>=/]{2,80}>"
+_NOTE = r"<\u200e?(?![a-z])[^\W\d_][^<>=/]{2,80}>"
+_FILE = r"jpe?g|png|webp|gif|mp[34]|m4a|aac|ogg|opus|3gp|pdf|vcf|docx?|xlsx?|pptx?|txt|zip|apk"
 _PLACEHOLDER = re.compile(
     rf"(?:{_NOTE}|null|[^:\n]{{1,30}}: https://(?:maps\.google|foursquare)\.\S+"  # a location
-    r"|[^\n]*\.\w{2,4} \([^()\d\n]+\))(?:\n|$)"  # an attachment; its caption may follow
-    r"|[^\n]{1,20}:\n.*\n[^\n]{1,20}: [^\n]*\([^\n]*\d[^\n]*\)$",  # a poll, with its votes
+    rf"|[^\n]*\.(?:{_FILE}) \([^()\d\n]+\))(?:\n|$)"  # an attachment; its caption may follow
+    r"|[^\na-z]{1,20}:\n.*\n[^\na-z]{1,20}: [^\n]*\(\d[^\n]*\)$"  # a poll, with its votes
+    r"|[^\na-z]{1,20}: .*\n[^\n]*: \d{13}\b.*",  # an event, with its time
     re.DOTALL,
 ).match
-_EDITED = re.compile(r"\s\u200e?<(?=[^<>]*[ \x80-\U0010ffff])[^\W\d_][^<>=/\d]{3,60}>$")
+_EDITED = re.compile(rf"\s\u200e?(?=[^>]*[ \x80-\U0010ffff]){_NOTE}$")
 _FEWEST_TURNS = 3  # of somebody whose name reads like a sentence
 _MOST_AUTHORS = 1_000_000  # lines that are counted for that
 
@@ -66,7 +68,9 @@ def _read(source: Source) -> Iterator[Record | Skip]:
 
     def convert(entry: Entry) -> Record | Skip:
         said = _SPOKEN(entry.head["rest"])
-        if not said or (_is_sentence(said[1]) and turns()[said[1]] < _FEWEST_TURNS):
+        if not said or _is_within_quotes(said[1]):
+            return Skip("system notices")
+        if _is_sentence(said[1]) and turns()[said[1]] < _FEWEST_TURNS:
             return Skip("system notices")
         text = "\n".join([said[2], *entry.below]).strip()
         text = _EDITED.sub("", text) if text.endswith(">") else text
@@ -87,8 +91,12 @@ def _read(source: Source) -> Iterator[Record | Skip]:
 def _is_sentence(name: str) -> bool:
     """Whether what stands before a colon may be a notice, such as "Ann added you to"."""
     words = [word for word in name.split() if word[0].isalpha()]
-    is_within_quotes = sum(map(name.count, '"“”„«»')) % 2 == 1
-    return is_within_quotes or sum(not word[0].isupper() for word in words[1:]) >= 3
+    return sum(not word[0].isupper() for word in words[1:]) >= 4
+
+
+@lru_cache(maxsize=1024)
+def _is_within_quotes(before_colon: str) -> bool:
+    return sum(map(before_colon.count, '"“”„«»')) % 2 == 1
 
 
 def _before_mark(text: str, has_attachment: bool) -> str:
@@ -104,5 +112,5 @@ whatsapp = Reader(
     lambda source: _layout(source) is not None,
     _read,
     rank=6,
-    owns_archive=lambda source: source.archived,
+    owns_archive=lambda source: bool(source.archive),
 )

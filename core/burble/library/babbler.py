@@ -11,7 +11,7 @@ from burble.brain.conversation import Conversation
 from burble.brain.screening import screen
 from burble.errors import NothingToSayError, SettingError, UserError
 from burble.formats.authors import typed_spellings
-from burble.formats.native import saved_settings
+from burble.formats.native import saved_header
 from burble.formats.saves import BotTurn, SaveWriter
 from burble.formats.source import ReadOptions
 from burble.library.messages import Messages
@@ -116,8 +116,12 @@ class Babbler:
         max_length: int | None = None,
     ) -> Sentence:
         """A new sentence, about a topic if one is given. Lengths are in characters."""
-        wanted = Wanted(start, min_length, max_length)
-        return self._sentence(self._speaker().speak(topic, self._conversation.recent, wanted))
+        wanted = Wanted(start or "", min_length, max_length)
+        talk = self._conversation
+        sentence = self._sentence(self._speaker().speak(topic or "", talk.recent, wanted))
+        if topic or start:  # or else the best would come again and again
+            talk.recent = talk.recent.after(sentence)
+        return sentence
 
     def reply(self, prompt: str) -> Sentence:
         """The next turn of a conversation. A quoting style's silence is an empty string."""
@@ -166,12 +170,13 @@ class Babbler:
         with replacing(Path(path)) as file:
             writer = SaveWriter(file, str(path))
             writer.write((record for record in records if record.sources is None), turns)
-            return writer.finish(self.settings)
+            return writer.finish(self.settings, self._filters)
 
     @classmethod
     def load(cls, path: str | PathLike[str], **options: Any) -> Self:
         """A babbler with the messages and settings of a save. It takes the options of a new one."""
-        saved: dict[str, Any] = saved_settings(Path(path), ReadOptions())
+        header = saved_header(Path(path), ReadOptions())
+        saved: dict[str, Any] = {**header.loadable_settings(), "filters": header.filters}
         if saved.get("style") not in installed_styles():
             saved.pop("style", None)
         babbler = cls(**saved | options)

@@ -1,8 +1,7 @@
 """Drafts of sentences from one model, in ever humbler attempts."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from random import Random
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from burble.markov import growing
 from burble.markov.arrays import Array
 from burble.markov.model import Model
 from burble.markov.ranking import Ranking
-from burble.markov.sayings import opening_of
+from burble.markov.recent import NOTHING_SAID, Recent, fingerprint, opening_of
 from burble.markov.subject import Subject
 from burble.markov.walk import Walker
 from burble.markov.wanted import ANYTHING, LONGEST_SENTENCE, Wanted
@@ -46,7 +45,7 @@ class Drafter:
     model: Model
     settings: RoomSettings
     rng: Random
-    stale_openings: Collection[int] = ()
+    recent: Recent = NOTHING_SAID
     wanted: Wanted = ANYTHING
 
     def sentences(self, about: str, earlier: Sequence[str], prefer_new: bool) -> Iterator[Draft]:
@@ -54,15 +53,16 @@ class Drafter:
         model = self.model
         if not model.size:
             return
-        attempts: list[Callable[[], Iterator[Draft]]] = [self._from_start]
+        attempts = [self._from_start()]
         if about and (subject := Subject.find(model, about, earlier)):
             rng = np.random.default_rng(self.rng.getrandbits(64))
             ranking = Ranking(model, about, earlier, self.wanted, rng)
-            attempts.insert(0, partial(self._on_subject, subject, ranking))
+            attempts.insert(0, self._on_subject(subject, ranking))
             if subject.keyword and len((narrow := subject.narrowed(model)).messages):
-                attempts.insert(0, partial(self._with_keyword, narrow, ranking))
+                grown, cut = self._on_subject(narrow, ranking), self._phrases(narrow.messages)
+                attempts[:0] = [self._with_keyword(some, subject.keyword) for some in (grown, cut)]
         for attempt in attempts:
-            fitting = (draft for draft in attempt() if self.wanted.has_length(draft.text))
+            fitting = (draft for draft in attempt if self.wanted.has_length(draft.text))
             yield from self._fresh_first(fitting) if prefer_new else fitting
         yield from self._phrases(np.flatnonzero(model.alive.values))
 
@@ -89,7 +89,8 @@ class Drafter:
         model, rng = self.model, ranking.rng
         for walker in self._backing_off():
             if self.wanted.start:
-                paths = list(filter(None, self._walks(walker, _RANKED_STARTS)))
+                steady = replace(walker, stay=growing.STAY[model.layout.unit])
+                paths = list(filter(None, self._walks(steady, _RANKED_STARTS)))
                 yield from self.spelled(ranking.of(paths, subject))
                 continue
             if model.is_in_words and not walker.equal:
@@ -99,10 +100,9 @@ class Drafter:
                 ranking.of(growing.walked(model, walker, subject, rng), subject)
             )
 
-    def _with_keyword(self, subject: Subject, ranking: Ranking) -> Iterator[Draft]:
-        drafts = chain(self._on_subject(subject, ranking), self._phrases(subject.messages))
+    def _with_keyword(self, drafts: Iterator[Draft], keyword: int) -> Iterator[Draft]:
         short = (draft for draft in drafts if len(draft.text) <= self.wanted.longest)
-        return (draft for draft in short if subject.keyword in terms_of(draft.text))
+        return (draft for draft in short if keyword in terms_of(draft.text))
 
     def _fresh_first(self, drafts: Iterator[Draft]) -> Iterator[Draft]:
         """Then those that begin as a recent reply did, and last those that are a whole message."""
@@ -110,11 +110,16 @@ class Drafter:
         for draft in islice(drafts, _LOOKED_AHEAD):
             if self.model.sayings.has(terms := terms_of(draft.text)):
                 known.append(draft)
-            elif opening_of(terms) in self.stale_openings and not self.wanted.start:
+            elif self._is_stale(draft.text, terms):
                 stale.append(draft)
             else:
                 yield draft
         yield from chain(stale, known, drafts)
+
+    def _is_stale(self, text: str, terms: list[int]) -> bool:
+        if self.wanted.start:  # which leaves no choice of opening
+            return fingerprint(text) in self.recent.fingerprints
+        return opening_of(terms) in self.recent.openings
 
     def _backing_off(self) -> Iterator[Walker]:
         equal = self.settings.weighting == "equal"

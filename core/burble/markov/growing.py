@@ -13,8 +13,8 @@ from burble.markov.walk import Walker
 from burble.markov.wanted import Wanted
 from burble.markov.weights import WEIGHTS
 
-# Per unit: how many sentences are walked, and the chance of reading on in the same message.
-_EFFORT = {"word": (176, 0.82), "character": (64, 0.95)}
+STAY = {"word": 0.82, "character": 0.95}  # the chance of reading on in the same message
+_WALKS = {"word": 176, "character": 64}
 # Each step of crossing keeps only the most promising for the next, which costs more.
 _CUTS, _PARTNERS_EACH, _EXAMINED, _KEPT = 600, 8, 2000, 200
 _LONGEST_SOURCE = 100  # tokens
@@ -22,7 +22,7 @@ _LONGEST_SOURCE = 100  # tokens
 
 def walked(model: Model, walker: Walker, subject: Subject, rng: Generator) -> list[list[int]]:
     """Both ways from the subject's weightiest words, where the room used them."""
-    count, stay = _EFFORT[model.layout.unit]
+    count, stay = _WALKS[model.layout.unit], STAY[model.layout.unit]
     starts, stops = model.words.spans(subject.messages)
     positions, owners = unroll(starts, stops)
     lengths = (stops - starts)[owners]

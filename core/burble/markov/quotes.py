@@ -57,9 +57,10 @@ class Quotes:
         firsts, stops = edges[:-1] + 1, edges[1:]
         stop_of = np.repeat(stops, np.diff(edges))
         terms = self._corpus.terms_at(span)
-        ends_in_no_word = terms[stops - 1] % 2 == 0  # it is as much a quote without its smiley
-        firsts = np.concatenate([firsts, firsts[ends_in_no_word]])
-        stops = np.concatenate([stops, stops[ends_in_no_word] - 1])
+        words = np.flatnonzero(terms % 2)  # it is as much a quote without the smileys around it
+        low, high = words.searchsorted(firsts), words.searchsorted(stops)
+        firsts = np.concatenate([firsts, words[low[low < high]]])
+        stops = np.concatenate([stops, words[high[low < high] - 1] + 1])
         size = before[stops] - before[firsts]
         whole = (size >= self._whole) & (size < self._run)
         runs = np.flatnonzero((before[stop_of] - before[:-2] >= self._run) & (widths[:-1] > 0))

@@ -16,10 +16,6 @@ def signatures(terms: Array, owners: Array) -> Array:
     return np.where(words > 0, words, everything).astype(np.int64)
 
 
-def opening_of(terms: Sequence[int]) -> int:
-    return sum(terms[:2])
-
-
 class Sayings:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus

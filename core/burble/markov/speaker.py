@@ -10,7 +10,7 @@ from typing import NamedTuple
 from burble.errors import UnknownStartError
 from burble.markov.drafts import Draft, Drafter
 from burble.markov.model import Model
-from burble.markov.sayings import opening_of
+from burble.markov.recent import NEVER_REPEATED, NOTHING_SAID, Recent, fingerprint
 from burble.markov.voice import Style, Voice
 from burble.markov.wanted import ANYTHING, LONGEST_QUOTE, Wanted
 from burble.text.balance import balance
@@ -19,32 +19,11 @@ from burble.text.tokens import terms_of
 from burble.types.settings import RoomSettings
 
 _MOST_DRAFTS, _PATIENCE = 5000, 10  # the latter in seconds
-_REMEMBERED, _NEVER_REPEATED = 500, 20  # of the latest replies
 
 
 class Utterance(NamedTuple):
     text: str
     sources: tuple[int, ...]  # the rows of the messages that it was made from
-
-
-class Recent(NamedTuple):
-    """What is remembered of the latest replies, without their words."""
-
-    fingerprints: tuple[int, ...] = ()
-    openings: tuple[int, ...] = ()
-
-    def after(self, text: str) -> "Recent":
-        return Recent(
-            (*self.fingerprints, _fingerprint(text))[-_REMEMBERED:],
-            (*self.openings, opening_of(terms_of(text)))[-_NEVER_REPEATED:],
-        )
-
-
-NOTHING_SAID = Recent()
-
-
-def _fingerprint(text: str) -> int:
-    return hash(text.lower())
 
 
 @dataclass(frozen=True)
@@ -65,7 +44,7 @@ class Speaker:
         self.model.index()
         if wanted.start and not self._can_begin(wanted.start):
             raise UnknownStartError("I have not learned those words, or not in that order.")
-        drafter = Drafter(self.model, self.settings, self.rng, recent.openings, wanted)
+        drafter = Drafter(self.model, self.settings, self.rng, recent, wanted)
         return self._first_fit(Voice(drafter, topic), (), wanted)
 
     def reply(
@@ -73,18 +52,18 @@ class Speaker:
     ) -> Utterance | None:
         """An answer to a prompt, given the turns before it."""
         self.model.index()
-        drafter = Drafter(self.model, self.settings, self.rng, recent.openings)
+        drafter = Drafter(self.model, self.settings, self.rng, recent)
         voice = Voice(drafter, prompt, earlier, is_reply=True)
         avoid = recent.fingerprints if self.style.varies else ()
         said = self._first_fit(voice, set(avoid))
-        if said or len(avoid) <= _NEVER_REPEATED:
+        if said or len(avoid) <= NEVER_REPEATED:
             return said
         # A small room runs out of new things to say, and then an old one beats silence.
-        return self._first_fit(voice, avoid[-_NEVER_REPEATED:])
+        return self._first_fit(voice, avoid[-NEVER_REPEATED:])
 
     def _can_begin(self, start: str) -> bool:
         keys = self.model.keys_of(start)
-        steps = list(pairwise(keys)) or [tuple(keys)]
+        steps: Sequence[Sequence[int]] = list(pairwise(keys)) if len(keys) > 1 else [keys]
         return bool(keys) and all(self.model.chain.pick(s, self.rng) is not None for s in steps)
 
     def _first_fit(
@@ -103,7 +82,7 @@ class Speaker:
             unwanted = set() if draft.is_custom else asked  # a greeting may be returned
             text = draft.text if quotes else self._as_new_sentence(draft.text, unwanted)
             fits = text and wanted.has_length(text) and wanted.has_start(text)
-            is_new = fits and (draft.is_custom or _fingerprint(text) not in avoid)
+            is_new = fits and (draft.is_custom or fingerprint(text) not in avoid)
             if is_new and self._is_allowed(text) and not self._disguises(draft):
                 return Utterance(text, self.model.sources(draft.path))
         return None

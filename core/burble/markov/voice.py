@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from random import Random
 
 from burble.markov import customs, turns
@@ -30,10 +31,12 @@ class Voice:
     def answers(self) -> Iterator[Draft]:
         """The room's customary response, or else new sentences that do not hand the prompt back."""
         drafter, asked = self._drafter, _runs(self.prompt) if self.is_reply else set()
-        if self.is_reply and drafter.model.size:
-            usual = customs.responses(drafter.model, self.prompt, self.rng)
-            yield from (draft._replace(is_custom=True) for draft in drafter.spelled(usual))
-        for draft in drafter.sentences(self.prompt, self.earlier, prefer_new=True):
+        may_have_customs = self.is_reply and drafter.model.size
+        usual = customs.responses(drafter.model, self.prompt, self.rng) if may_have_customs else []
+        for draft in chain(
+            (draft._replace(is_custom=True) for draft in drafter.spelled(usual)),
+            drafter.sentences(self.prompt, self.earlier, prefer_new=True),
+        ):
             if not asked or asked.isdisjoint(_runs(draft.text)):
                 yield draft
 

@@ -27,7 +27,7 @@ class Wanted:
         if not 0 < self.longest <= LONGEST_QUOTE:
             raise SettingError(f"max_length must be from 1 to {LONGEST_QUOTE:,}.")
         if not 0 <= self.min_length <= self.longest:
-            raise SettingError(f"min_length must be from 0 to the longest, {self.longest:,}.")
+            raise SettingError(f"min_length must be from 0 to max_length, now {self.longest:,}.")
         if len(self.start) > self.longest:
             raise SettingError(f"The start is longer than the longest sentence, {self.longest:,}.")
 

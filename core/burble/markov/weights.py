@@ -61,6 +61,7 @@ class Weights:
     # A custom: the same short response to the same call.
     custom_answers: int = 3  # by different people; two may be chance
     custom_lift: float = 6  # times as frequent there as anywhere
+    subject_uses: int = 100  # of an added word, from which it may be a subject and not a name
     custom_share: float = 0.04  # of all that answered the call, for all customs together
 
 

@@ -152,7 +152,7 @@ class CommandRunner:
 
     @contextmanager
     def _cooling_down(self, command: Command, invocation: Invocation) -> Iterator[None]:
-        """A use that is refused does not count."""
+        """A use that is refused or cut short does not count."""
         use, now = (invocation.place.room, invocation.user, command.name), self.directory.clock()
         if command.cooldown:
             if (wait := self._last_used.get(use, -math.inf) + command.cooldown - now) > 0:
@@ -160,7 +160,7 @@ class CommandRunner:
             self._last_used[use] = now
         try:
             yield
-        except UserError:
+        except (UserError, asyncio.CancelledError):
             self._last_used.pop(use, None)
             raise
 

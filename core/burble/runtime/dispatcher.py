@@ -33,6 +33,7 @@ class Dispatcher:
     def submit(self, event: Event, respond: Respond | None = None) -> asyncio.Future[bool]:
         room = event.place.room
         turn = Turn(respond or self._responder(room), isinstance(event, Message | Invocation))
+        turn.is_confidential = getattr(event, "confidential", False)
         if not self.accepting or self._sheds(event):
             turn.end(False)
             return turn.done

@@ -42,7 +42,7 @@ class Menus:
         self._writing = asyncio.Lock()
 
     async def offer(
-        self, room: Room, message_id: str, reply: Reply, plugin: str, user: str
+        self, room: Room, message_id: str, reply: Reply, plugin: str, user: str, pressed: str
     ) -> None:
         buttons = {plugin: [{button.action: button.arguments} for button in reply.buttons]}
         menu = _Menu(user, self._clock(), reply.private, buttons)
@@ -51,6 +51,8 @@ class Menus:
             return
         async with self._writing:
             menus = await self._stored(room)
+            if message_id == pressed and message_id not in menus:
+                return  # it has been erased since the press
             await self._store(room, menus.pop(message_id, menu)).set(message_id, menu[1:])
             for oldest in sorted(menus, key=lambda id_: menus[id_].time)[: 1 - MOST_MENUS]:
                 await self._store(room, menus[oldest]).delete(oldest)

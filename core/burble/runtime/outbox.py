@@ -41,12 +41,12 @@ class Outbox:
         self._announcing = WeakValueDictionary[str, asyncio.Lock]()
 
     async def send(
-        self, room: Room, respond: Respond, reply: Reply, plugin: str, user: str
+        self, room: Room, respond: Respond, reply: Reply, plugin: str, user: str, pressed: str
     ) -> str | None:
         """Deliver a reply, and record it if the model made it."""
         reply_id = await self.deliver(room.name, respond, self._fitted(room, reply))
         if reply.buttons and room.name not in self.mute_rooms:
-            await self.menus.offer(room, reply_id or new_id(), reply, plugin, user)
+            await self.menus.offer(room, reply_id or new_id(), reply, plugin, user, pressed)
         if reply.sources and not reply.private and room.name not in self.mute_rooms:
             self._counts["replies"] += 1
             talk, now = self._directory.conversations.of(room), int(self._directory.clock())

@@ -45,6 +45,7 @@ class Command:
     private: bool = False  # only the person who asked may see the answer
     quiet: bool = False  # the same, but only where that costs nothing
     slow: bool = False  # exempt from the time limit on handlers
+    late: bool = False  # it runs even if it was sent while the bot was away
     cooldown: float = 0  # seconds, for one person in one room
 
     def for_scope(self, given: Mapping[str, Any]) -> "Command":

@@ -29,7 +29,7 @@ from burble.storage.schema import EVERYWHERE
 from burble.text.printing import printable
 from burble.types.events import Invocation, Message
 from burble.types.reply import Reply, Respond, without_controls
-from burble.types.room import Room
+from burble.types.room import Room, platform_of
 
 if TYPE_CHECKING:
     from aiohttp import ClientSession
@@ -94,6 +94,10 @@ class Host(Generic[S]):
         """The rooms that this process serves and that have the plugin on."""
         served = filter(self._platforms.serves, await self._directory.rooms())
         return [room.name for room in served if self.name not in room.disabled_plugins]
+
+    def reaches(self, room: str) -> bool:
+        """Whether this process can post there, or it is a local room."""
+        return platform_of(room) in (None, *self._platforms.adapters)
 
     async def room(self, name: str) -> "Context[S]":
         brain = await self._directory.brain(name)
@@ -163,7 +167,15 @@ class Context(Generic[S]):
         """Work for later that belongs to this room, or to one person in it."""
         directory, name = self.host._directory, self.host.name
         names = self.host._registry.job_names(name)
-        return Jobs(directory.database, directory.clock, name, names, self.brain.room.id, user)
+        return Jobs(
+            directory.database,
+            directory.clock,
+            name,
+            names,
+            self.brain.room.id,
+            user,
+            self._first_turn.is_confidential,
+        )
 
     async def say(self, reply: str | Reply) -> str | None:
         """Send something now. It takes the place of the progress message, if there is one."""
@@ -205,7 +217,9 @@ class Context(Generic[S]):
         if self._private or Reply.of(question).private:  # and so is all that follows
             self._private = self._first_turn.is_private = True
             room = await self._adapter.private_room(room, self.user)
-        with dialogs.expecting(room, self.user, timeout, self._private) as dialog:
+        with dialogs.expecting(
+            self.brain.room.name, room, self.user, timeout, self._private
+        ) as dialog:
             await self.say(question)
             self._turn.end()
             if is_limited := limit is not None and limit.when() is not None:
@@ -326,7 +340,9 @@ class Context(Generic[S]):
             if not user:
                 raise TypeError("There is nobody here to answer privately.")
             respond = self._adapter.whisperer(user)
-        sent = await host._outbox.send(self.brain.room, respond, reply, host.name, user)
+        sent = await host._outbox.send(
+            self.brain.room, respond, reply, host.name, user, self.pressed
+        )
         if reply.private:
             self._private_ids.add(sent)
         return sent

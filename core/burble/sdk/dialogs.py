@@ -21,6 +21,7 @@ class Turn:
         self.respond = respond
         self.knows_asker = knows_asker  # whether `respond` can keep a reply private
         self.is_private = False  # whether even a refusal must be
+        self.is_confidential = False  # whether it is in a private corner of its room
         self.released: asyncio.Future[None] = loop.create_future()
         self.done: asyncio.Future[bool] = loop.create_future()  # what the adapter is handed
 
@@ -49,6 +50,7 @@ class Dialog:
     """One question, and the wait for its answer."""
 
     asker: asyncio.Task[Any]
+    room: str  # of the event, wherever the question has gone
     expires: float
     is_private: bool
     is_over: bool = False
@@ -75,13 +77,15 @@ class Dialogs:
         self._waiting: dict[str, dict[str, Dialog]] = {}  # by user, then by room
 
     @contextmanager
-    def expecting(self, room: str, user: str, seconds: float, is_private: bool) -> Iterator[Dialog]:
+    def expecting(
+        self, home: str, room: str, user: str, seconds: float, is_private: bool
+    ) -> Iterator[Dialog]:
         """It ends an earlier question to the same person in the room."""
         task, theirs = asyncio.current_task(), self._waiting.setdefault(user, {})
         assert task is not None
         if room in theirs:
             theirs[room].end()
-        own = theirs[room] = Dialog(task, self._clock() + seconds, is_private)
+        own = theirs[room] = Dialog(task, home, self._clock() + seconds, is_private)
         try:
             yield own
         finally:
@@ -107,9 +111,14 @@ class Dialogs:
         return True
 
     async def on_erasure(self, erased: Erased) -> None:
-        """Their earlier answers would otherwise be stored afterwards."""
-        for dialog in self._waiting.get(erased.user or "", {}).values():
-            dialog.end()
+        """Stops the functions that wait, which would store earlier answers afterwards."""
+        if erased.message_ids is not None:
+            return
+        for user in [erased.user] if erased.user else self._waiting:
+            for dialog in self._waiting.get(user, {}).values():
+                if erased.room in (None, dialog.room) and not dialog.is_over:
+                    dialog.is_over = True
+                    dialog.asker.cancel()
 
     def expire(self) -> list[asyncio.Task[Any]]:
         """By the bot's clock, which a test can move. Returns the tasks that then go on."""

@@ -33,7 +33,9 @@ class Jobs:
         names: Collection[str],
         room_id: int,
         user: str,
+        is_confidential: bool,
     ) -> None:
+        self._is_confidential = is_confidential
         self._database, self._clock, self._names = database, clock, names
         self._owner = plugin, room_id, full_name(user)
 
@@ -71,6 +73,8 @@ class Jobs:
     ) -> str:
         if job.__name__ not in self._names:
             raise TypeError(f"{job.__name__} needs the decorator plugin.job.")
+        if self._is_confidential:  # it would speak in the room around it
+            raise UserError("I cannot come back to a private thread. Ask in a direct chat.")
         key = key or token_hex(4)
         async with self._database.write() as connection:
             others = {old.key: old for old in await jobs.of_owner(connection, *self._owner)}

@@ -102,6 +102,7 @@ class Plugin(Generic[S]):
         private: bool = False,
         quiet: bool = False,
         slow: bool = False,
+        late: bool = False,
         cooldown: float = 0,
         scoped: bool = False,
     ) -> Callable[[Handler], Handler]:
@@ -113,6 +114,7 @@ class Plugin(Generic[S]):
                 "private": private,
                 "quiet": quiet,
                 "slow": slow,
+                "late": late,
                 "cooldown": cooldown,
             }
             self.commands.append(declare(run, name or run.__name__, scoped, **how))

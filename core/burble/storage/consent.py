@@ -101,8 +101,11 @@ async def opt_in(connection: Connection, author: str, room_id: int, now: int) ->
 async def opt_out(connection: Connection, author: str) -> None:
     """It also takes back what they have allowed, in every room."""
     await change(connection, author, EVERYWHERE, opted_out=True)
-    theirs = update(people).filter_by(author=full_name(author))
-    await connection.execute(theirs.values(opted_in=False, allows_mimic=False))
+    await change_everywhere(connection, author, opted_in=False, allows_mimic=False)
+
+
+async def change_everywhere(connection: Connection, author: str, **values: object) -> None:
+    await connection.execute(update(people).filter_by(author=full_name(author)).values(values))
 
 
 async def choices(connection: Connection, author: str) -> list[dict[str, Any]]:

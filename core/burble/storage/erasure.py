@@ -96,7 +96,7 @@ async def count_plugin_values(database: Database, target: Target) -> int:
     if not (selection := _plugin_values(target)):
         return 0
     async with database.read() as connection:
-        keys, _ = await plugin_data.matching(connection, selection)
+        keys = await plugin_data.matching(connection, selection)
     return len(keys)
 
 
@@ -105,6 +105,8 @@ async def begin(database: Database, target: Target) -> None:
     room_id = target.room_id
     async with database.write() as connection:
         if room_id is None:
+            if not database.is_sqlite:  # waits for whatever is being learned, in any room
+                await connection.exec_driver_sql("LOCK TABLE rooms IN EXCLUSIVE MODE")
             forgotten = {"forgotten_at": target.asked_at}
             return await consent.change(connection, str(target.author), EVERYWHERE, **forgotten)
         await rooms.lock(connection, [room_id])
@@ -125,28 +127,24 @@ async def finish(database: Database, target: Target) -> int:
         return 0
     named = Phrases([target.author]) if target.author and room_id else target.phrase
     async with database.write() as connection:
-        # Even a value that was overwritten since may have left a copy.
-        keys, has_copies = (
-            await plugin_data.matching(connection, selection) if selection else ([], True)
-        )
+        keys = await plugin_data.matching(connection, selection) if selection else []
         await plugin_data.remove(connection, keys)
         if room_id and named:
-            has_copies |= await imports.drop_labels(connection, room_id, named.found_in)
+            await imports.drop_labels(connection, room_id, named.found_in)
         elif room_id and target.import_id:
             await imports.unlist(connection, room_id, target.import_id)
         elif room_id and target.everything:
             await imports.remove_all(connection, room_id)
-        if has_copies or target.everything:
-            await state.put(connection, _REWRITE_SMALL, True)
+        # Even a value that was overwritten or deleted before may have left a copy.
+        await state.put(connection, _REWRITE_SMALL, True)
     return len(keys)
 
 
 async def erase(connection: Connection, ids: Sequence[int], for_good: bool) -> list[str]:
     """Blank messages and the replies made from them. Returns the learned ones' ids."""
     wanted = among(_m.id, ids) & _m.text.is_not(None)
-    locked = await rooms.lock(
-        connection, set(await connection.scalars(select(_m.room_id).where(wanted)))
-    )
+    locked = set(await connection.scalars(select(_m.room_id).where(wanted)))
+    await pools.lock_with_takers(connection, locked)
     found = select(_m.room_id, _m.key, _m.author, _m.time, _m.text, _m.by_bot)
     rows = (await connection.execute(found.where(wanted))).all()
     learned = [row for row in rows if not row.by_bot]
@@ -236,8 +234,10 @@ async def _rewrite(connection: Connection, table: Table) -> None:
 
 async def compact(database: Database) -> None:
     """Delete blank rows once they outnumber the messages. Models then have to be rebuilt."""
-    blank = _m.text.is_(None)
+    blank: messages.Condition = _m.text.is_(None)
     async with database.read() as connection:
+        # SQLite would give the last ids out again, and a waiting erasure still names them.
+        blank &= _m.id < (await connection.scalar(select(func.max(_m.id))) or 0)
         blanks = await connection.scalar(select(func.count(_m.id)).where(blank)) or 0
         living = await connection.scalar(select(func.sum(schema.rooms.c.size))) or 0
         if blanks < max(_COMPACT_ABOVE, living):

@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 from sqlalchemy import Table, bindparam, select
 
 from burble.formats.authors import full_name
-from burble.storage import consent, erasure, imports, messages, rooms, schema, tombstones
+from burble.storage import consent, erasure, imports, messages, pools, rooms, schema, tombstones
 from burble.storage.consent import FULL, WITHHELD, Intake, objection_to_author, predates_forgetting
 from burble.storage.database import Connection, among
 from burble.storage.messages import RECORD_COLUMNS
@@ -76,7 +76,7 @@ async def edit(
     as_of: float | None,
 ) -> bool:
     """Replace a message's words, if the editor is its author. Returns whether it had others."""
-    await rooms.lock(connection, [room_id])
+    await pools.lock_with_takers(connection, [room_id])
     theirs = messages.with_message_ids([str(new.id)]) & messages.by_author(str(new.author))
     found = await messages.records(connection, room_id, theirs)
     row_id, old = next(

@@ -80,6 +80,12 @@ async def stop(connection: Connection, room_id: int, **which: object) -> None:
     await connection.execute(running.values(state=STOPPED))
 
 
+async def uploaded_by(connection: Connection, user: str) -> list[dict[str, object]]:
+    query = select(rooms.c.name, _i.label, _i.started).join(imports, _i.room_id == rooms.c.id)
+    rows = await connection.execute(query.where(_i.uploader == user))
+    return [{"room": room, "upload": label, "started": started} for room, label, started in rows]
+
+
 async def stop_histories(connection: Connection, names: Collection[str]) -> None:
     named = select(rooms.c.id).where(rooms.c.name.in_(names)).order_by(rooms.c.id)
     for room_id in await connection.scalars(named.with_for_update()):
@@ -154,12 +160,11 @@ async def remove_all(connection: Connection, room_id: int) -> None:
     await state.pop(connection, history_cursor(room_id))
 
 
-async def drop_labels(connection: Connection, room_id: int, holds: Callable[[str], bool]) -> bool:
-    """Forget the names of the files that pass a test. Returns whether there were any."""
+async def drop_labels(connection: Connection, room_id: int, holds: Callable[[str], bool]) -> None:
+    """Forget the names of the files that pass a test."""
     files = select(_i.id, _i.label).where(_i.room_id == room_id, _i.label != HISTORY.label)
     named = [row.id for row in await connection.execute(files) if holds(row.label)]
     await connection.execute(update(imports).where(_i.id.in_(named)).values(label="a file"))
-    return bool(named)
 
 
 async def rooms_reading_history(connection: Connection) -> list[str]:

@@ -149,8 +149,8 @@ async def records(connection: Connection, room_id: int, by_id: Condition) -> dic
 
 
 def of_person(author: str) -> Select[Any]:
-    """Pages of id, room name, time, text, and whether only someone's upload says it is theirs."""
-    query = paged(rooms.c.name, _m.time, _m.text, ~vouched()).join_from(
+    """Pages of row, room, time, text, id, and whether only someone's upload says it is theirs."""
+    query = paged(rooms.c.name, _m.time, _m.text, _m.key, ~vouched()).join_from(
         messages, rooms, rooms.c.id == _m.room_id
     )
     return query.where(LEARNED, by_author(author))

@@ -72,10 +72,8 @@ async def of_person(connection: Connection, author: str) -> list[dict[str, Any]]
     return [dict(row) for row in rows.mappings()]
 
 
-async def matching(
-    connection: Connection, selection: Selection
-) -> tuple[list[dict[str, Any]], bool]:
-    """The keys of the selected values, and whether their room or person has any values at all."""
+async def matching(connection: Connection, selection: Selection) -> list[dict[str, Any]]:
+    """The keys of the selected values."""
     room_id, author, holds = selection
     scope: list[ColumnElement[bool]] = []
     if room_id is not None:
@@ -91,7 +89,7 @@ async def matching(
             if holds is None or any(map(holds, _strings(row["value"])))
         ]
 
-    return await asyncio.to_thread(select_keys), bool(rows)
+    return await asyncio.to_thread(select_keys)
 
 
 async def remove(connection: Connection, keys: list[dict[str, Any]]) -> None:

@@ -1,5 +1,6 @@
 """Which rooms speak from which others' messages."""
 
+from collections.abc import Collection
 from typing import Any
 
 from sqlalchemy import Integer, Select, and_, bindparam, delete, or_, select
@@ -40,6 +41,15 @@ async def link(connection: Connection, giver: Room, taker: Room) -> None:
 async def takers(connection: Connection, room_id: int) -> list[Room]:
     linked = select(links.c.taker_id).where(links.c.giver_id == room_id)
     return await rooms.every(connection, _r.id.in_(linked))
+
+
+async def lock_with_takers(connection: Connection, room_ids: Collection[int]) -> None:
+    """With every room that may speak from them, all in the one order of locking."""
+    servers = select(_r.server).where(_r.id.in_(room_ids), _r.shares_server).correlate(None)
+    linked = select(links.c.taker_id).where(links.c.giver_id.in_(room_ids))
+    is_peer = and_(_r.shares_server, _r.server.in_(servers))
+    concerned = select(_r.id).where(or_(_r.id.in_(room_ids), _r.id.in_(linked), is_peer))
+    await connection.execute(concerned.order_by(_r.id).with_for_update())
 
 
 async def unlink(connection: Connection, room: Room) -> None:

@@ -59,7 +59,11 @@ async def restore(connection: Connection, room_id: int, reply: Record, intake: I
         return
     sources = await row_ids_of(connection, room_id, ids)
     is_erased = await tombstones.barred(connection, [(room_id, qualified_id(reply))])
-    if len(sources) < len(ids) or is_erased:
+    if (
+        len(sources) < len(ids)
+        or is_erased
+        or await tombstones.any_edited(connection, room_id, ids)
+    ):
         return
     reply.previous = intake.renamed.get(reply.previous, reply.previous)
     if await record(connection, room_id, reply, sources, intake.import_id):

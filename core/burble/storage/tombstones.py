@@ -54,6 +54,13 @@ async def is_edited_since(
     return (await connection.scalar(noted) or 0) >= int(time * 1000)
 
 
+async def any_edited(connection: Connection, room_id: int, ids: Collection[str]) -> bool:
+    hashed = await _keyed_hash(connection)
+    digests = [hashed(_signed(room_id, Record("", id_))) for id_ in ids]
+    edited = select(edits.c.digest).where(among(edits.c.digest, digests))
+    return await connection.scalar(edited.limit(1)) is not None
+
+
 async def outdated(
     connection: Connection, entries: Collection[tuple[int, Record]]
 ) -> set[tuple[int, str | None]]:

@@ -26,6 +26,9 @@ _QUESTION_MARKS = frozenset("¿？؟՞፧⁇⁈⁉❓\u037e")  # beside the plai
 _ENDS_CLAUSE = regex.compile(
     r"(?r)(?:(?P<stop>[\p{Sentence_Terminal}…])|\p{Terminal_Punctuation})\Z"
 ).search
+_SMILEY = regex.compile(
+    r"[:;=<][-'^]?[\p{L}3]{1,3}|[xX][dD]+"
+).fullmatch  # with a letter or a digit
 _CORE = regex.compile(r"[\p{L}\p{N}](?:.*[\p{L}\p{N}\p{M}])?").search
 
 
@@ -78,7 +81,7 @@ def term_of(token: str) -> int:
 
     It is odd for a word, and even for a smiley or the like.
     """
-    bare = bare_word(token)
+    bare = f":{token.casefold()}" if _SMILEY(token) else bare_word(token)
     return crc32(bare.encode(errors="replace")) & ~1 | bare[:1].isalnum()
 
 

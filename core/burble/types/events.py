@@ -126,6 +126,7 @@ class Invocation:
     reply_to: str | None = None
     time: int | None = None  # by the platform's clock
     raw: Any = field(default=None, repr=False, compare=False)
+    confidential: bool = False  # as a message can be
 
 
 class Event(Protocol):
