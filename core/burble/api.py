@@ -4,6 +4,7 @@ from burble.brain.brain import Brain
 from burble.brain.catalogue import Setting
 from burble.brain.forget import Erasure
 from burble.brain.stats import Stats
+from burble.brain.tracing import Provenance
 from burble.config import CommaSeparated
 from burble.errors import (
     BurbleError,

@@ -90,6 +90,7 @@ class Config(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     monitor_port: int | None = Field(None, ge=1, le=65535)
     monitor_host: str = "127.0.0.1"
+    dashboard_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
     defaults: dict[str, Any] = {}  # of room settings
     plugins: dict[str, dict[str, Any]] = Field({}, repr=False)
 

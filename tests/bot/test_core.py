@@ -198,7 +198,7 @@ async def test_health_and_metrics(conversation):
     chat, port = await conversation(), free_port()
     await chat.say("hello")
     async with (
-        web_server(chat.bot, "127.0.0.1", port),
+        web_server(chat.bot, port),
         aiohttp.ClientSession(f"http://127.0.0.1:{port}") as web,
     ):
         assert (await web.get("/health")).status == 200

@@ -98,10 +98,11 @@ class Syncer:
                 if section == "leave":
                     del link.rooms[room_id]
                 heard_of.append((room, news, new))
+        newcomers = {room.id for room, _, new in heard_of if new}
         concerned = {*before, *(id_ for room, *_ in heard_of for id_ in (room.id, *room.children))}
         for room in filter(None, map(link.rooms.get, concerned)):
             self._spaces.assign(room)
-            if room.place != before.get(room.id):
+            if room.id not in newcomers and room.place != before.get(room.id):
                 link.bot.submit(Presence(room.place))
         return heard_of
 
@@ -119,6 +120,9 @@ class Syncer:
         link, timeline = self._link, news.get("timeline", {})
         if room.id in link.rooms:
             with suppress(MatrixError):  # it may have been removed since
+                if new:
+                    await link.rooms.partner(room)  # or its place would not say that it is direct
+                    link.bot.submit(Presence(room.place))
                 is_misled = new and await self._spaces.has_misled(room)
                 if is_misled or not await membership.may_stay(link, room):
                     await membership.leave(link, room.id)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 
 from burble.brain.blocklist import checked_phrases
@@ -14,15 +15,17 @@ from burble.brain.importing import Importer
 from burble.brain.learn import Learner
 from burble.brain.links import Links
 from burble.brain.model_cache import ModelCache
-from burble.brain.reply import Moderates, Provenance, Speech
+from burble.brain.reply import Speech
 from burble.brain.ruling import Ruling
 from burble.brain.stats import Stats, gather_stats
+from burble.brain.tracing import Moderates, Provenance, Tracer, everywhere
 from burble.brain.training import Progress, Train
 from burble.config import Quota
-from burble.errors import FileError
+from burble.errors import FileError, UserError
 from burble.formats.authors import full_name
 from burble.formats.native import saved_header
 from burble.formats.source import ReadOptions
+from burble.markov.recent import Recent
 from burble.markov.voice import Style
 from burble.markov.wanted import Wanted
 from burble.storage import consent, rooms
@@ -31,7 +34,7 @@ from burble.types.events import Asker, Message
 from burble.types.file import File
 from burble.types.record import Report
 from burble.types.reply import Reply
-from burble.types.room import Room
+from burble.types.room import Room, platform_of
 from burble.types.settings import DEFAULT_STYLE, RoomSettings
 
 
@@ -112,7 +115,23 @@ class Brain:
         self, reply_id: str | None = None, moderates: Moderates | None = None
     ) -> Provenance:
         """The origin of a reply, by default the latest."""
-        return await self._speech.trace(self.room, reply_id, moderates)
+        for traced in await Tracer(self._database, self.room, moderates).recorded(reply_id):
+            return traced
+        raise UserError(
+            f"I have no {'record of that reply' if reply_id else 'reply on record here'}."
+        )
+
+    async def replies(self, count: int = 10) -> list[Provenance]:
+        """The latest, each with all its sources. For the operator."""
+        return await self._operators_tracer().recorded(None, count)
+
+    async def rehearse(
+        self, prompt: str, earlier: Sequence[str] = (), tried: Mapping[str, object] | None = None
+    ) -> Provenance | None:
+        """What it would answer, also with other settings. Nothing is kept. For the operator."""
+        tracer, recent = self._operators_tracer(), reduce(Recent.after, earlier, Recent())
+        said = await self._speech.reply(self.room, prompt, earlier, recent, tried)
+        return said and await tracer.of(said.text, said.sources)
 
     async def stats(self) -> Stats:
         layout = self.style.layout(self.settings)
@@ -189,6 +208,11 @@ class Brain:
     async def switch_plugin(self, name: str, on: bool) -> None:
         await self._ruling.switch_plugin(self.room, name, on)
         await self._reread()
+
+    def _operators_tracer(self) -> Tracer:
+        if platform_of(self._asker.user):
+            raise UserError("Only the bot's operator can do that.")
+        return Tracer(self._database, self.room, everywhere)
 
     async def _reread(self) -> None:
         async with self._database.read() as connection:

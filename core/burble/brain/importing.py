@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from typing import NamedTuple
 
 from burble.brain.learn import Learner
 from burble.brain.reply import Speech
@@ -16,9 +17,16 @@ from burble.types.room import Room
 _STEP, _SHORT_STEP = 5000, 500  # rows: live talk waits for each transaction
 
 
+class Running(NamedTuple):
+    room: Room
+    kind: str  # "file" or "history"
+    report: Report
+
+
 class Importer:
     def __init__(self, database: Database, learner: Learner, speech: Speech) -> None:
         self._database, self._learner, self._speech = database, learner, speech
+        self.active: dict[int, Running] = {}
 
     async def begin(self, room: Room, origin: Origin, dry_run: bool = False) -> Intake:
         intake = self._learner.intake("history" if origin is HISTORY else "file")
@@ -33,12 +41,15 @@ class Importer:
     async def running(self, room: Room, intake: Intake, report: Report) -> AsyncIterator[None]:
         """Ends an import that has begun. If it is interrupted, the next of its origin goes on."""
         learned_before, refused_before = report.learned, report.skipped[FULL]
+        self.active[id(intake)] = Running(room, intake.source, report)
         try:
             yield
         except Exception:
             with suppress(StorageError):
                 await self._end(room, intake, imports.STOPPED)
             raise
+        finally:
+            del self.active[id(intake)]
         if report.learned - learned_before >= _STEP:
             await self._database.note_growth()
         if is_full := report.skipped[FULL] > refused_before:

@@ -1,10 +1,8 @@
-"""Speaking from a room's model, and tracing what was said back to its sources."""
+"""Speaking from a room's model."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from random import Random
-from typing import NamedTuple
 
 from burble.brain.model_cache import ModelCache
 from burble.errors import UserError
@@ -14,26 +12,15 @@ from burble.markov.speaker import Speaker, Utterance
 from burble.markov.styles import check_style, installed_styles
 from burble.markov.voice import Style
 from burble.markov.wanted import ANYTHING, Wanted
-from burble.storage import messages, pools, replies, rooms
+from burble.storage import messages, pools
 from burble.storage.database import Database
 from burble.text.cleaning import clean
 from burble.text.tokens import terms_of
-from burble.types.record import LONGEST_MESSAGE, Record
+from burble.types.record import LONGEST_MESSAGE
 from burble.types.room import Room
 from burble.types.settings import DEFAULT_STYLE
 
 Speak = Callable[[Speaker], list[Utterance]]
-Moderates = Callable[[str], Awaitable[bool]]  # whether the asker does, in a room
-
-
-class Provenance(NamedTuple):
-    """One of the bot's replies, and the messages that it was made from."""
-
-    id: str
-    text: str
-    sources: list[Record]  # in this room
-    linked: dict[str, list[Record]]  # by each other room that the asker moderates
-    hidden: Counter[str]  # how many are in each of the rest
 
 
 class Speech:
@@ -68,16 +55,23 @@ class Speech:
                 before = before.after(said.text)
             return made
 
-        return await self._with_speaker(room, speak, style)
+        return await self._with_speaker(room, speak, {"style": style} if style else None)
 
     async def reply(
-        self, room: Room, prompt: str, earlier: Sequence[str], recent: Recent
+        self,
+        room: Room,
+        prompt: str,
+        earlier: Sequence[str],
+        recent: Recent,
+        tried: Mapping[str, object] | None = None,
     ) -> Utterance | None:
+        """With other settings than the room's, if some are `tried`."""
+
         def answer(speaker: Speaker) -> list[Utterance]:
             said = speaker.reply(_as_prompt(prompt), [*map(_as_prompt, earlier)], recent)
             return [said] if said else []
 
-        return next(iter(await self._with_speaker(room, answer)), None)
+        return next(iter(await self._with_speaker(room, answer, tried)), None)
 
     async def mimic(self, room: Room, user: str) -> Utterance | None:
         """A sentence from one person's messages. It never quotes, whatever the room's style."""
@@ -100,38 +94,11 @@ class Speech:
         room, pool = await self._current(room)
         await self._models.prepare(pool, self.style_of(room).layout(room.settings))
 
-    async def trace(
-        self, room: Room, reply_id: str | None, moderates: Moderates | None
-    ) -> Provenance:
-        async with self._database.read() as connection:
-            if (reply := await replies.find(connection, room.id, reply_id)) is None:
-                which = "record of that reply" if reply_id else "reply on record here"
-                raise UserError(f"I have no {which}.")
-            homes = await messages.rooms_of(connection, reply.sources)
-            origins = await rooms.by_id(connection, set(homes.values()))
-        text = await _as_said_now(room, reply.row_id, reply.text)
-        traced = Provenance(reply.message_id, text, [], {}, Counter())
-        for origin in origins.values():
-            if origin.id == room.id:
-                traced.sources.extend(await self._sources_in(origin, reply.sources))
-            elif moderates and await moderates(origin.name):
-                traced.linked[origin.name] = await self._sources_in(origin, reply.sources)
-            else:
-                traced.hidden[origin.name] = list(homes.values()).count(origin.id)
-        return traced
-
-    async def _sources_in(self, room: Room, row_ids: Sequence[int]) -> list[Record]:
-        async with self._database.read() as connection:
-            found = await messages.records(connection, room.id, messages.with_row_ids(row_ids))
-        for row_id, record in found.items():
-            record.text = await _as_said_now(room, row_id, record.text)
-        return list(found.values())
-
     async def _with_speaker(
-        self, room: Room, speak: Speak, style_name: str | None = None
+        self, room: Room, speak: Speak, tried: Mapping[str, object] | None = None
     ) -> list[Utterance]:
-        room, pool = await self._current(room)
-        style = self.styles[style_name] if style_name else self.style_of(room)
+        room, pool = await self._current(room, tried)
+        style = self.style_of(room)
 
         async def heeding(blockers: Sequence[Room]) -> list[Utterance]:
             def forbidden(text: str) -> bool:
@@ -160,19 +127,19 @@ class Speech:
             homes = await messages.rooms_of(connection, [row for s in blocked for row in s.sources])
         return giver.id in homes.values()
 
-    async def _current(self, room: Room) -> tuple[Room, list[Room]]:
+    async def _current(
+        self, room: Room, tried: Mapping[str, object] | None = None
+    ) -> tuple[Room, list[Room]]:
         """The room and those that it speaks from, anew: another process may have changed them."""
         async with self._database.read() as connection:
             pool = await pools.of(connection, room.id)
         for own in pool:
             if own.id == room.id:
+                if tried:
+                    own = own._replace(settings=own.settings.changed(tried))
+                    check_style(own.settings.style, self.styles)
                 return own, [own] if self.style_of(own).quotes else pool
         raise UserError("This room's data has been erased.")
-
-
-async def _as_said_now(room: Room, row_id: int, text: str) -> str:
-    """What was stored under weaker filters is not shown as it was stored."""
-    return text if row_id > room.old_filters_until else await asyncio.to_thread(clean, text) or "…"
 
 
 def _as_prompt(text: str) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import islice
 
 import numpy as np
 
@@ -37,6 +38,7 @@ class Stats:
     days_per_period: int
     activity: list[int]  # messages in each period from the first day on
     themes: list[str]
+    theme_uses: list[int]  # in how many messages each is
 
     def describe(self) -> str:
         if not self.messages:
@@ -64,8 +66,13 @@ async def gather_stats(
         authors = await messages.authors(connection, room.id)
         daily = await messages.daily_counts(connection, room.id)
     tokens, vocabulary, words = await models.use([room], layout, _words)
-    words = await asyncio.to_thread(lambda: [w for w in words if not room.blocked.found_in(w)])
-    names = {bare_word(name) for author in authors for name in author if name}
+
+    def fit_to_show() -> dict[str, int]:
+        names = {bare_word(name) for author in authors for name in author if name}
+        fit = (pair for pair in words if not (pair[0] in names or room.blocked.found_in(pair[0])))
+        return dict(islice(fit, _THEMES))
+
+    shown = await asyncio.to_thread(fit_to_show)
     first, last = min(daily, default=0), max(daily, default=0)
     period = (last - first) // _PERIODS + 1
     activity = [0] * ((last - first) // period + 1) if daily else []
@@ -83,11 +90,12 @@ async def gather_stats(
         _EPOCH + timedelta(last) if daily else None,
         period,
         activity,
-        [word for word in words if word not in names][:_THEMES],
+        list(shown),
+        list(shown.values()),
     )
 
 
-def _words(model: Model) -> tuple[int, int, list[str]]:
+def _words(model: Model) -> tuple[int, int, list[tuple[str, int]]]:
     lengths = np.diff(model.words.starts.values)
     living = np.repeat(model.alive.values, lengths)
     terms = model.words.terms_at(slice(0, -1))[living]

@@ -7,7 +7,7 @@ from io import TextIOWrapper
 
 import click
 
-from burble.cli import installation, learning, moderating, serving, talking
+from burble.cli import dashboard, installation, learning, moderating, serving, talking
 from burble.errors import BurbleError, ConfigError
 from burble.runtime.interpreter import tune_for_bulk
 
@@ -26,7 +26,7 @@ def burble(context: click.Context) -> None:
         context.invoke(serving.run, or_console=True)
 
 
-for _module in (serving, talking, learning, moderating, installation):
+for _module in (serving, dashboard, talking, learning, moderating, installation):
     for _verb in vars(_module).values():
         if isinstance(_verb, click.Command):
             burble.add_command(_verb)

@@ -12,8 +12,11 @@ _CONSIDERED = 400
 _NEARBY = 3  # messages
 
 
-def themes(model: Model) -> list[str]:
-    """Common words that come in bursts, as subjects do and "the" does not. Strongest first."""
+def themes(model: Model) -> list[tuple[str, int]]:
+    """Common words that come in bursts, as subjects do and "the" does not.
+
+    The strongest is first, and each has the number of messages that it is in.
+    """
     model.index()
     if not model.size:
         return []
@@ -25,7 +28,11 @@ def themes(model: Model) -> list[str]:
         by_chance = len(messages) * (1 - (1 - len(messages) / count) ** _NEARBY)
         if bursts > max(1, 2 * by_chance):
             positions, _ = unroll(*model.words.spans(messages[:20]))
-            uses = positions[model.words.terms_at(positions) == term].tolist()
-            [(word, _)] = Counter(map(bare_word, model.words.spell(uses))).most_common(1)
-            scored.append((bursts * np.log(bursts / by_chance) ** 3, word))
-    return [word for _, word in sorted(scored, reverse=True) if any(map(str.isalpha, word))]
+            places = positions[model.words.terms_at(positions) == term].tolist()
+            [(word, _)] = Counter(map(bare_word, model.words.spell(places))).most_common(1)
+            scored.append((bursts * np.log(bursts / by_chance) ** 3, word, len(messages)))
+    return [
+        (word, uses)
+        for _, word, uses in sorted(scored, reverse=True)
+        if any(map(str.isalpha, word))
+    ]

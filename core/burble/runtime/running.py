@@ -19,7 +19,7 @@ from burble.runtime.loading import configured_adapters, make_adapter
 from burble.runtime.logs import set_up_logging
 from burble.runtime.plugin_lives import PluginLives
 from burble.runtime.runtime import Runtime
-from burble.sdk.adapter import Adapter
+from burble.sdk.adapter import Adapter, Finding
 from burble.sdk.plugin import Plugin
 
 SCRUB_EVERY, REBUILD_EVERY, EXPIRE_EVERY = 60, 300, 600  # seconds
@@ -51,9 +51,7 @@ async def serve(
     reload: bool = False,
 ) -> None:
     """Until a signal, or until no adapter is left. Raises why the last one stopped."""
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
-        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    stop = stop_signal()
     async with Directory.open(config) as directory:
         directory.speech.rng.seed(seed)
         runtime = Runtime(directory, adapters, plugins)
@@ -68,6 +66,13 @@ async def serve(
         log.info("Data is kept in %s", where)
         tune_for_serving()
         await until_stopped(runtime, stop, reload)
+
+
+def stop_signal() -> asyncio.Event:
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ():
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    return stop
 
 
 async def until_stopped(runtime: Runtime, stop: asyncio.Event, reload: bool = False) -> None:
@@ -112,32 +117,40 @@ async def started(
         yield adapters
 
 
-def _web_server(runtime: Runtime) -> AbstractAsyncContextManager[None]:
+def _web_server(runtime: Runtime) -> AbstractAsyncContextManager[object]:
     config, adapters = runtime.config, runtime.platforms.adapters.values()
     if not config.monitor_port and runtime.hooks.names():
         log.warning("Plugins' routes are not served until monitor_port is set")
     # A console beside a running bot must not take its port.
-    if not config.monitor_port or (all(a.is_local for a in adapters) and not runtime.hooks.names()):
+    is_wanted = any(runtime.hooks.names() or not adapter.is_local for adapter in adapters)
+    if not (config.monitor_port and is_wanted):
         return nullcontext()
     from burble.runtime.web import web_server  # slow to import
 
-    return web_server(runtime, config.monitor_host, config.monitor_port)
+    return web_server(runtime, config.monitor_port)
 
 
 async def _supervise(runtime: Runtime, adapter: Adapter) -> None:
-    pause = _FIRST_BACKOFF
+    pause, faults, title = _FIRST_BACKOFF, runtime.platforms.faults, adapter.name.title()
     while True:
         began = time.monotonic()
         try:
             return await adapter.run(runtime)
         except ConfigError as error:
+            faults[adapter.name] = Finding(
+                f"{title} has stopped.", f"{error} Then restart the bot."
+            )
             if len(runtime.platforms.adapters) > 1:
                 log.error("%s has stopped: %s", adapter.name, error)
             raise
         except Exception as error:
             if time.monotonic() - began > _LONGEST_BACKOFF:
                 pause = _FIRST_BACKOFF
-            if isinstance(error, BurbleError | OSError):
+            is_expected = isinstance(error, BurbleError | OSError)
+            fix = "The bot keeps trying. If that lasts, see its log and run burble doctor."
+            cause = error if is_expected else type(error).__name__
+            faults[adapter.name] = Finding(f"{title} has failed: {cause}", fix)
+            if is_expected:
                 log.warning("%s failed (%s); restarting it in %d s", adapter.name, error, pause)
             else:
                 log.exception("%s crashed; restarting it in %d s", adapter.name, pause)

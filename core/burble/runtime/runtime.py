@@ -15,6 +15,7 @@ from burble.runtime.dispatcher import Background, Dispatcher
 from burble.runtime.handlers import Handlers
 from burble.runtime.hooks import Hooks
 from burble.runtime.loading import Candidate, plugin_candidates
+from burble.runtime.logins import Logins
 from burble.runtime.outbox import Outbox
 from burble.runtime.rate_limits import RateLimits
 from burble.runtime.registry import Registry
@@ -51,6 +52,7 @@ class Runtime:
         self.scheduler = Scheduler(
             directory, self.registry, self.platforms, self.outbox, self.background
         )
+        self.logins = Logins(directory.database, directory.clock)
         self.needs = self.registry.needs
         self.commands, self.online = self.registry.commands, self.platforms.online
 
@@ -78,6 +80,7 @@ class Runtime:
         if adapter.name not in self.online:
             log.info("Connected to %s", adapter.name)
         self.online.add(adapter.name)
+        self.platforms.faults.pop(adapter.name, None)
         self.spawn(self.backfill.resume(adapter.name))
 
     def disconnected(self, adapter: Adapter) -> None:

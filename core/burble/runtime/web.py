@@ -1,6 +1,7 @@
-"""The bot's one web server: /health, /metrics and plugins' routes."""
+"""The bot's one web server: /health, /metrics, and plugins' routes and pages."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager
 
@@ -11,11 +12,13 @@ from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 
 from burble.errors import ConfigError, StorageError
+from burble.runtime.doorway import Doorway
 from burble.runtime.hooks import LARGEST_BODY
 from burble.runtime.runtime import Runtime
 from burble.sdk.plugin import Request
 
-_UPLOAD_TIME = 30  # seconds
+log = logging.getLogger(__name__)
+_UPLOAD_TIME, _STOP_TIME = 30, 5  # seconds
 _COUNTERS = {
     "messages": "Messages handled",
     "replies": "Generated replies sent",
@@ -45,7 +48,8 @@ class _Metrics(Collector):
 
 
 @asynccontextmanager
-async def web_server(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
+async def web_server(bot: Runtime, port: int) -> AsyncIterator[int]:
+    """Yields its port, which for 0 is any that is free."""
     registry = CollectorRegistry()
     registry.register(_Metrics(bot))
     ProcessCollector(registry=registry)
@@ -72,17 +76,24 @@ async def web_server(bot: Runtime, host: str, port: int) -> AsyncIterator[None]:
         return web.json_response(answer, status=status)
 
     app = web.Application(client_max_size=LARGEST_BODY)
-    app.add_routes([web.post("/hooks/{name:.+}", hook)])
+    app.add_routes([web.post("/hooks/{name:.+}", hook, name="hook")])
     app.add_routes([web.get("/health", health), web.get("/metrics", metrics)])
-    runner = web.AppRunner(app, access_log=None)
+    Doorway(bot.logins, bot.config.dashboard_url).guard(app)
+    for name, (plugin, host) in list(bot.registry.plugins.items()):
+        try:
+            if plugin.application:
+                app.add_subapp(f"/{name}", plugin.application(host))
+        except Exception:
+            log.exception("The pages of the %s plugin are not served", name)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=_STOP_TIME)
     await runner.setup()
     try:
         try:
-            await web.TCPSite(runner, host, port).start()
+            await web.TCPSite(runner, bot.config.monitor_host, port).start()
         except OSError as error:
             raise ConfigError(
                 f"Bad setting monitor_port or monitor_host: {error.strerror}."
             ) from error
-        yield
+        yield runner.addresses[0][1]
     finally:
         await runner.cleanup()

@@ -195,12 +195,21 @@ class Platforms:
     def __init__(self, adapters: Sequence[Adapter]) -> None:
         self.adapters = {adapter.name: adapter for adapter in adapters}
         self.online: set[str] = set()
+        self.faults: dict[str, Finding] = {}  # why each last stopped
         self._local = next((adapter for adapter in adapters if adapter.is_local), None)
 
     def adapter(self, room: str) -> Adapter:
         if adapter := self.adapters.get(platform_of(room) or "") or self._local:
             return adapter
         raise UserError("That room's platform is not connected to this process.")
+
+    def state_of(self, name: str) -> Finding:
+        if name in self.online:
+            return Finding(f"{name.title()} is connected.")
+        waiting = Finding(
+            f"{name.title()} is not connected yet.", "If that lasts, run burble doctor."
+        )
+        return self.faults.get(name, waiting)
 
     def responder(self, room: str) -> Respond:
         return lambda reply: self.adapter(room).responder(room)(reply)

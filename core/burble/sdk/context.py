@@ -15,13 +15,14 @@ from typing_extensions import TypeVar
 from burble.brain.brain import Brain
 from burble.brain.catalogue import Setting
 from burble.brain.directory import Directory
-from burble.brain.reply import Provenance
+from burble.brain.tracing import Provenance
 from burble.config import Config
 from burble.errors import BurbleError, CannotSpeakError, UserError
 from burble.sdk.adapter import Adapter, Platforms
 from burble.sdk.commands import Commands
 from burble.sdk.dialogs import Dialogs, Turn
 from burble.sdk.jobs import Jobs
+from burble.sdk.overview import Overview
 from burble.sdk.ports import Backfill, Outbox, Registry, Web
 from burble.sdk.servers import Server
 from burble.storage.plugin_data import Store
@@ -80,6 +81,10 @@ class Host(Generic[S]):
     @property
     def styles(self) -> list[str]:
         return sorted(self._directory.speech.styles)
+
+    @property
+    def overview(self) -> Overview:
+        return Overview(self._directory, self._platforms, self._outbox, self._registry)
 
     @property
     def room_settings(self) -> list[Setting]:

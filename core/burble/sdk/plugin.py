@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Literal
+from typing import TYPE_CHECKING, Any, Generic, Literal
 
 from pydantic import BaseModel
 from typing_extensions import TypeVar
@@ -16,6 +16,9 @@ from burble.sdk.commands import Command, Role, declare
 from burble.sdk.context import Context, Host, NoSettings, S
 from burble.types.events import Erased, Message
 from burble.types.reply import Reply
+
+if TYPE_CHECKING:
+    from aiohttp.web import Application
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,7 @@ E = TypeVar("E", default=Any)
 EventHandler = Callable[[Context[S], E], Awaitable[str | Reply | None]]
 Job = Callable[[Context[S], Any], Awaitable[str | Reply | None]]
 Route = Callable[[Host[S], "Request"], Awaitable[Any]]
+Pages = Callable[[Host[S]], "Application"]
 Compose = TypeVar("Compose", bound=Callable[[Voice], Iterable[Draft | str]])
 
 
@@ -84,6 +88,7 @@ class Plugin(Generic[S]):
         self.buttons: dict[str, Command] = {}
         self.jobs: dict[str, Job[S]] = {}
         self.routes: dict[str, Route[S]] = {}
+        self.application: Pages[S] | None = None
         self.styles: dict[str, Style] = {}
         self.commands: list[Command] = []
         self.observers: list[Observer[S]] = []
@@ -151,6 +156,11 @@ class Plugin(Generic[S]):
             return run
 
         return record
+
+    def pages(self, make: Pages[S]) -> Pages[S]:
+        """Serve an aiohttp application at /PLUGIN/, to the operator alone."""
+        self.application = make
+        return make
 
     def style(self, compose: Compose) -> Compose:
         """Declare a reply style, named as its function. For more options, add to `styles`."""

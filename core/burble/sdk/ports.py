@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Outbox(Protocol):
+    mute_rooms: set[str]
+
     async def send(
         self, room: Room, respond: Respond, reply: Reply, plugin: str, user: str, pressed: str
     ) -> str | None: ...
@@ -22,6 +24,7 @@ class Outbox(Protocol):
 
 class Registry(Protocol):
     commands: Commands
+    broken: dict[str, str]
 
     def switches(self) -> dict[str, bool]: ...
     def job_names(self, plugin: str) -> Collection[str]: ...

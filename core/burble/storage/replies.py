@@ -10,7 +10,7 @@ from burble.formats.saves import BotTurn
 from burble.storage import rooms, schema, tombstones
 from burble.storage.consent import Intake
 from burble.storage.database import Connection, among, upsert
-from burble.storage.messages import row_ids_of
+from burble.storage.messages import also_in_room, row_ids_of
 from burble.storage.schema import messages, reply_sources
 from burble.types.record import Record, qualified_id
 
@@ -25,6 +25,7 @@ class SaidReply(NamedTuple):
     row_id: int
     message_id: str
     text: str
+    time: int | None
     sources: Sequence[int]
 
 
@@ -70,14 +71,22 @@ async def restore(connection: Connection, room_id: int, reply: Record, intake: I
         await rooms.grow(connection, {room_id: 0}, {room_id: len(reply.text.encode())})
 
 
-async def find(connection: Connection, room_id: int, id_: str | None) -> SaidReply | None:
-    """One of the bot's recorded replies: the one with this id, or else the latest."""
-    query = select(_m.id, _m.key, _m.text).where(_m.room_id == room_id, _m.by_bot)
-    query = query.where(_m.key == id_) if id_ else query.order_by(_m.id.desc()).limit(1)
-    if (row := (await connection.execute(query)).first()) is None:
-        return None
-    sources = select(reply_sources.c.message_id).where(reply_sources.c.reply_id == row.id)
-    return SaidReply(row.id, row.key, row.text, (await connection.scalars(sources)).all())
+async def find(
+    connection: Connection, room_id: int, id_: str | None, count: int = 1
+) -> list[SaidReply]:
+    """The bot's recorded reply with this id, or else its latest ones."""
+    query = select(_m.id, _m.key, _m.text, _m.time).where(also_in_room(room_id), _m.by_bot)
+    is_reply = _m.id.in_(select(reply_sources.c.reply_id))  # far fewer than a large room's rows
+    query = query.where(_m.key == id_ if id_ else is_reply).order_by(_m.id.desc()).limit(count)
+    found = []
+    for row in (await connection.execute(query)).all():
+        sources = select(reply_sources.c.message_id).where(reply_sources.c.reply_id == row.id)
+        found.append(
+            SaidReply(
+                row.id, row.key, row.text, row.time, (await connection.scalars(sources)).all()
+            )
+        )
+    return found
 
 
 async def turns(connection: Connection, room_id: int, ids: Collection[str]) -> dict[str, BotTurn]:

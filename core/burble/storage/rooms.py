@@ -20,17 +20,17 @@ from burble.types.rules import Rules, layered
 from burble.types.settings import RoomSettings
 
 _CACHED_PHRASES, _EMPTY_PHRASES = 1 << 20, 100  # bytes
-_servers = rooms.alias("servers")
+SERVERS = rooms.alias("servers")
 WITH_SERVER = select(
     *rooms.c["id", "name", "account", "server", "public", "partner", "audience", "title"],
-    _servers.c.title,
+    SERVERS.c.title,
     *rooms.c["settings", "plugins", "blocked"],
-    func.coalesce(_servers.c.settings, "{}"),
-    func.coalesce(_servers.c.plugins, "{}"),
-    func.coalesce(_servers.c.blocked, "[]"),
-    _servers.c.id,
+    func.coalesce(SERVERS.c.settings, "{}"),
+    func.coalesce(SERVERS.c.plugins, "{}"),
+    func.coalesce(SERVERS.c.blocked, "[]"),
+    SERVERS.c.id,
     *rooms.c[*Room._fields[Room._fields.index("shares_server") :]],
-).outerjoin_from(rooms, _servers, _servers.c.name == rooms.c.server + WHOLE_SERVER)
+).outerjoin_from(rooms, SERVERS, SERVERS.c.name == rooms.c.server + WHOLE_SERVER)
 
 
 def _room(row: Sequence[Any], defaults: str) -> Room:

@@ -5,7 +5,7 @@ import io
 import os
 import shutil
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager
+from contextlib import ExitStack, aclosing, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from tempfile import NamedTemporaryFile, TemporaryFile
@@ -43,16 +43,23 @@ class Attachment:
     @asynccontextmanager
     async def download(self, limit: int = 25 << 20) -> AsyncIterator[File]:
         """Into a temporary file. `limit` is in bytes."""
+        with (file := await self.keep(limit)).stream:
+            yield file
+
+    async def keep(self, limit: int) -> File:
+        """The same, for as long as its stream is not closed."""
         too_large = TooLargeError(f"That file is over {limit >> 20} MB, the most that I take here.")
         if (self.size or 0) > limit:
             raise too_large
-        with TemporaryFile() as stream:
+        with ExitStack() as on_failure:
+            stream = on_failure.enter_context(TemporaryFile())
             async with aclosing(self.chunks()) as chunks:
                 async for chunk in chunks:
                     if stream.tell() + len(chunk) > limit:
                         raise too_large
                     await asyncio.to_thread(stream.write, chunk)
-            yield File(PurePath(printable(self.name)).name or "file", stream)
+            on_failure.pop_all()
+        return File(PurePath(printable(self.name)).name or "file", stream)
 
 
 @contextmanager
