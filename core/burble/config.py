@@ -12,6 +12,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     Field,
+    HttpUrl,
     SecretStr,
     ValidationError,
     create_model,
@@ -90,7 +91,7 @@ class Config(BaseSettings):
     log_format: Literal["text", "json"] = "text"
     monitor_port: int | None = Field(None, ge=1, le=65535)
     monitor_host: str = "127.0.0.1"
-    dashboard_url: str | None = Field(None, pattern=r"^https?://[^/\s]+/?$")
+    dashboard_url: HttpUrl | None = None
     defaults: dict[str, Any] = {}  # of room settings
     plugins: dict[str, dict[str, Any]] = Field({}, repr=False)
 
@@ -136,6 +137,13 @@ class Config(BaseSettings):
         except SettingError as error:
             raise ValueError(str(error).rstrip(".")) from None
         return {name: spelled[name] for name in own} | {k: str(v) for k, v in of_plugins.items()}
+
+    @field_validator("dashboard_url")
+    @classmethod
+    def _without_path(cls, url: HttpUrl | None) -> HttpUrl | None:
+        if url and (url.path != "/" or url.query or url.fragment or url.username):
+            raise ValueError("give only a scheme, a host and perhaps a port")
+        return url
 
     @field_validator("data_dir")
     @classmethod

@@ -67,7 +67,8 @@ async def test_moderating_from_a_reply(site, page):
 
     await press(page, "Playground", "link")
     await press(page, "Send")
-    await press(page, "Block phrase")
+    await press(page, "Block “")
+    await expect(page.get_by_role("status")).to_contain_text("Blocked “")
     assert len((await site.chat.brain()).room.blocked.phrases) == 1
 
     count = sum("chess" in text for text in await texts(directory, "test:lounge"))

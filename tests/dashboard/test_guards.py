@@ -4,7 +4,9 @@ import re
 
 import aiohttp
 import pytest
+from pydantic import HttpUrl
 
+from burble.runtime.web import web_server
 from support.talk import texts
 
 MARKUP = '<img src=x onerror="alert(1)">'
@@ -106,5 +108,15 @@ async def test_changes_are_logged_without_their_words(site, caplog):
     await site.log_in()
     caplog.set_level("INFO", "burble")
     await site.post(f"{await site.room()}/lists/block", phrases="rhubarb")
-    assert "The operator ran block in test:lounge" in caplog.text
+    await site.post(f"{await site.room()}/erase/forget", phrase="chess")  # which only counts
+    assert re.findall("The operator .*", caplog.text) == ["The operator ran block in test:lounge"]
     assert "rhubarb" not in caplog.text
+
+
+async def test_behind_a_proxy(conversation):
+    chat = await conversation(dashboard_url=HttpUrl("https://Bot.example:443"))
+    async with web_server(chat.bot, 0) as port, aiohttp.ClientSession() as client:
+        link = f"http://127.0.0.1:{port}/login?code={await chat.bot.logins.new_code()}"
+        response = await client.get(link, headers={"Host": "bot.example"}, allow_redirects=False)
+    assert response.status == 303
+    assert "Secure" in response.headers["Set-Cookie"]

@@ -38,7 +38,7 @@ async def test_the_playground_teaches_posts_and_saves_nothing(site):
     assert await texts(directory, "test:lounge") == before
     assert site.chat.posts == posts
     assert (await site.chat.brain()).settings.style == "chat"
-    assert "said nothing here yet" in await site.read(f"{room}/replies")
+    assert "No reply is on record" in await site.read(f"{room}/replies")
     refused = await site.answer(f"{room}/playground", prompt="hi", style="nope", order=2)
     assert 'role="alert"' in refused
 
@@ -71,3 +71,25 @@ async def test_a_bad_upload_says_why(site):
     form.add_field("file", b'{"broken": ', filename="talk.json")
     page = await site.answer(f"{await site.room()}/imports/upload", form)
     assert re.search(r'role="alert">[^<]*talk\.json', page)
+
+
+async def test_a_save_loads_with_its_settings(site):
+    await site.chat.say("/set style babble")
+    form = aiohttp.FormData()
+    save = await site.post(f"{await site.room()}/imports/save")
+    form.add_field("file", await save.read(), filename="save.jsonl.gz")
+    url = (await site.post(f"{await site.room('garden')}/imports/upload", form)).url
+    while "Load with its settings" not in await site.read(url):
+        pass
+    await site.post(url, verb="load")
+    while "Learned 300" not in await site.read(url):
+        pass
+    assert (await site.chat.brain("garden")).settings.style == "babble"
+
+
+async def test_the_playground_keeps_its_talk_and_style_across_a_block(site):
+    talk = {"turn": "good morning", "prompt": "chess", "style": "babble", "order": 1}
+    page = await site.answer(f"{await site.room()}/playground/block", phrase="the cat", **talk)
+    assert "Blocked “the cat”" in page
+    assert "good morning" in page
+    assert "<option selected>babble" in page

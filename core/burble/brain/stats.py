@@ -38,7 +38,7 @@ class Stats:
     days_per_period: int
     activity: list[int]  # messages in each period from the first day on
     themes: list[str]
-    theme_uses: list[int]  # in how many messages each is
+    theme_uses: dict[str, int]  # in how many messages each is
 
     def describe(self) -> str:
         if not self.messages:
@@ -91,7 +91,7 @@ async def gather_stats(
         period,
         activity,
         list(shown),
-        list(shown.values()),
+        shown,
     )
 
 

@@ -5,6 +5,7 @@ from ipaddress import ip_address
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
+from pydantic import HttpUrl
 from yarl import URL
 
 from burble.runtime.logins import LIFETIME, Logins
@@ -29,8 +30,8 @@ _NOTE = """<!doctype html><html lang="en"><meta name="viewport" content="width=d
 
 
 class Doorway:
-    def __init__(self, logins: Logins, public_url: str | None) -> None:
-        self._logins, self._public = logins, URL(public_url) if public_url else None
+    def __init__(self, logins: Logins, public_url: HttpUrl | None) -> None:
+        self._logins, self._public = logins, URL(str(public_url)) if public_url else None
 
     def guard(self, app: web.Application) -> None:
         app.middlewares.append(self._check)
@@ -55,8 +56,8 @@ class Doorway:
     def _origin_of(self, request: web.Request) -> str | None:
         """None for a foreign Host, by which a site's own name could be pointed at this machine."""
         with suppress(ValueError):
-            if self._public and request.host == self._public.raw_authority:
-                return str(self._public.origin())
+            if self._public and request.host == self._public.host_port_subcomponent:
+                return f"{self._public.scheme}://{request.host}"
             asked = URL(f"http://{request.headers.get('Host', '')}")
             if asked.host in _LOOPBACK_NAMES and ip_address(request.remote or "").is_loopback:
                 return str(asked.origin())

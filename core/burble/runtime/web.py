@@ -92,7 +92,8 @@ async def web_server(bot: Runtime, port: int) -> AsyncIterator[int]:
             await web.TCPSite(runner, bot.config.monitor_host, port).start()
         except OSError as error:
             raise ConfigError(
-                f"Bad setting monitor_port or monitor_host: {error.strerror}."
+                f"Bad setting monitor_port or monitor_host: {error.strerror}. "
+                "If burble dashboard or another bot has the port, stop that."
             ) from error
         yield runner.addresses[0][1]
     finally:

@@ -26,18 +26,23 @@ async def _forget(visit: RoomVisit) -> str | web.Response:
 
 
 async def _undo(visit: RoomVisit) -> str | web.Response:
-    if not (number := await visit.field("number")).isdecimal():
-        raise UserError("Give the import's number.")
-    erasure = await visit.brain.forget.an_import(int(number))
-    return await _asked(visit, erasure, "imports", "undo", number=number)
+    number = await visit.field("number")
+    for each in await visit.brain.train.listed():
+        if str(each.id) == number:
+            erasure = await visit.brain.forget.an_import(each.id)
+            return await _asked(visit, erasure, "imports", "undo", number=number, name=each.label)
+    raise UserError("This room has no such import.")
 
 
 async def _asked(
     visit: RoomVisit, erasure: Erasure, tab: str, form: str, **fields: str
 ) -> str | web.Response:
-    if await visit.field("sure"):
-        await erasure.run()
-        return f"Erased {erasure}."
     if not erasure and form != "undo":
         raise UserError("No message matches. Nothing has changed.")
-    return visit.page("confirm", tab=tab, form=form, question=f"Erase {erasure}?", fields=fields)
+    if not await visit.field("sure"):
+        return visit.page(
+            "confirm", tab=tab, form=form, question=f"Erase {erasure}?", fields=fields
+        )
+    await erasure.run()
+    visit.note(f"forget {'import' if form == 'undo' else next(iter(fields))}")
+    return f"Erased {erasure}."

@@ -38,6 +38,7 @@ async def _save(visit: RoomVisit) -> web.StreamResponse:
     name = f"burble-{datetime.now(UTC).date()}.jsonl.gz"
     file = TemporaryFile()  # noqa: SIM115 (the response closes it)
     await visit.brain.train.save(file, name)
+    visit.note("save")
     file.seek(0)
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}
     return web.Response(body=file, content_type="application/gzip", headers=headers)
@@ -51,7 +52,6 @@ async def _upload_to_new_room(request: web.Request) -> web.StreamResponse:
         if ":" in name:
             raise UserError("A local room's name has no colon.")
         there = RoomVisit(request, (await visit.host.room(name)).brain)
-        there.note("upload")
         return await _receive(there, await parts.next())
     except UserError as refusal:
         return visit.go_to("/", Told(str(refusal), is_refusal=True))
@@ -76,7 +76,7 @@ async def _receive(visit: RoomVisit, part: object) -> web.Response:
         await uploads.pop(idle).close()
     file = await Attachment(part.filename, None, chunks).keep(visit.brain.quota.upload_bytes)
     uploads[key := token_hex(8)] = upload = Upload(visit.brain.room.id, file)
-    upload.start(visit.brain, is_preview=True)
+    upload.start(visit.brain, "preview")
     return visit.go_to(f"/uploads/{key}")
 
 
@@ -97,11 +97,11 @@ async def _go_on(request: web.Request) -> web.Response:
     """Preview it again with other options, or learn it as it was last previewed."""
     visit, upload = await _found(request)
     if not (upload.is_running or upload.file.stream.closed):
-        if is_preview := not await visit.field("learn"):
-            upload.options = await _options(visit)
+        if (verb := await visit.field("verb")) in ("train", "load"):
+            visit.note(verb)
         else:
-            visit.note("train")
-        upload.start(visit.brain, is_preview)
+            verb, upload.options = "preview", await _options(visit)
+        upload.start(visit.brain, verb)
     return visit.go_to(f"/uploads/{request.match_info['key']}")
 
 

@@ -32,6 +32,7 @@ async def _set(visit: RoomVisit) -> str | web.Response:
         question, fields = f"That erases {expiring} right away.", {"name": name, "value": value}
         return visit.page("confirm", tab="settings", form="set", question=question, fields=fields)
     [told] = await visit.brain.set({name: value})
+    visit.note(f"set {name}")
     if name == "listen" and visit.brain.room.needs_notice:
         told += " Nothing is learned until the bot has posted its notice, at the next message."
     return told
@@ -42,6 +43,7 @@ async def _switch(visit: RoomVisit) -> str:
     if name not in _switchable(visit):
         raise UserError("That plugin cannot be switched.")
     await visit.brain.switch_plugin(name, on)
+    visit.note("plugin")
     return f"The {name} plugin is {'on' if on else 'off'} {visit.brain.room.where}."
 
 
@@ -58,24 +60,33 @@ async def _lists(visit: RoomVisit) -> web.Response:
 async def block(visit: RoomVisit) -> str:
     """One `phrase` as it is, or `phrases` as they are typed in chat."""
     one = await visit.field("phrase")
-    count = await visit.brain.block([one] if one else await visit.field("phrases"))
-    return f"Blocked {counted(count, 'phrase')}." if count else "That is blocked already."
+    if not (count := await visit.brain.block([one] if one else await visit.field("phrases"))):
+        raise UserError("That is blocked already.")
+    visit.note("block")
+    return (
+        f"Blocked “{one}”. Lists can undo that." if one else f"Blocked {counted(count, 'phrase')}."
+    )
 
 
 async def _unblock(visit: RoomVisit) -> str:
-    is_change = await visit.brain.block([await visit.field("phrase")], False)
-    return "Unblocked." if is_change else "That was not blocked."
+    if not await visit.brain.block([await visit.field("phrase")], False):
+        raise UserError("That was not blocked.")
+    visit.note("unblock")
+    return "Unblocked."
 
 
 async def _ignore(visit: RoomVisit) -> str:
     user, room = await visit.field("user"), visit.brain.room
     if not user or not (room.is_local or user.startswith(room.name.partition(":")[0] + ":")):
         raise UserError("Give the person's id, such as discord:1234 or matrix:@ann:example.org.")
-    return (
-        "They are now ignored." if await visit.brain.ignore(user) else "They are ignored already."
-    )
+    if not await visit.brain.ignore(user):
+        raise UserError("They are ignored already.")
+    visit.note("ignore")
+    return "They are now ignored."
 
 
 async def _heed(visit: RoomVisit) -> str:
-    is_change = await visit.brain.ignore(await visit.field("user"), False)
-    return "They are no longer ignored." if is_change else "They were not ignored."
+    if not await visit.brain.ignore(await visit.field("user"), False):
+        raise UserError("They were not ignored.")
+    visit.note("unignore")
+    return "They are no longer ignored."

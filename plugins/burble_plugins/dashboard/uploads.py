@@ -14,17 +14,21 @@ class Upload:
     room_id: int
     file: File
     options: ReadOptions = field(default_factory=ReadOptions)
-    is_preview: bool = True
+    verb: str = "preview"  # or train, or load
     report: Report = field(default_factory=Report)
     failure: str = ""
     task: asyncio.Task[None] | None = None
 
     @property
+    def is_preview(self) -> bool:
+        return self.verb == "preview"
+
+    @property
     def is_running(self) -> bool:
         return self.task is not None and not self.task.done()
 
-    def start(self, brain: Brain, is_preview: bool) -> None:
-        self.is_preview, self.report, self.failure = is_preview, Report(), ""
+    def start(self, brain: Brain, verb: str) -> None:
+        self.verb, self.report, self.failure = verb, Report(), ""
         self.task = asyncio.create_task(self._read(brain))
 
     async def close(self) -> None:
@@ -38,9 +42,12 @@ class Upload:
             self.report = report
 
         try:
-            self.report = await brain.train.files(
-                [self.file], self.options, dry_run=self.is_preview, progress=show
-            )
+            if self.verb == "load":
+                self.report = await brain.load(self.file, show)
+            else:
+                self.report = await brain.train.files(
+                    [self.file], self.options, dry_run=self.is_preview, progress=show
+                )
         except BurbleError as error:
             self.failure = str(error)
         except Exception:

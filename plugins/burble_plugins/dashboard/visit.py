@@ -60,11 +60,8 @@ class Visit:
         value = (await self.request.post()).get(name, "")
         return value.replace("\0", "").strip() if isinstance(value, str) else ""
 
-    def told(self) -> Told | None:
-        return _told.pop(self.query("told"), None)
-
     def page(self, template: str, status: int = 200, **values: Any) -> web.Response:
-        values = {"told": self.told(), **values}
+        values = {"told": _told.pop(self.query("told"), None), **values}
         html = _templates.get_template(f"{template}.html").render(values)
         return web.Response(text=html, status=status, content_type="text/html")
 
@@ -88,6 +85,7 @@ class RoomVisit(Visit):
         return self.go_to(f"/rooms/{self.brain.room.id}/{tab}", told)
 
     def note(self, action: str) -> None:
+        """Log what has been done."""
         audit.info("The operator ran %s in %s", action, self.brain.room.name)
 
 
@@ -109,7 +107,6 @@ def action(
     """A form of a room's. What it returns or refuses is said on the tab."""
 
     async def act(visit: RoomVisit) -> web.StreamResponse:
-        visit.note(name)
         try:
             answer = await run(visit)
         except UserError as refusal:
