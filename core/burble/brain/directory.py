@@ -61,7 +61,8 @@ class Directory:
         """A room's brain, acting for a person. The room is created or updated, if need be."""
         place = Place(place) if isinstance(place, str) else place
         check_room_name(place.room)
-        return self.brain_of(await self._find(place), user, time, has_asked)
+        room = await self.database.memo.get(place, partial(self._find, place))
+        return self.brain_of(room, user, time, has_asked)
 
     def brain_of(
         self, room: Room, user: str = "", time: int | None = None, has_asked: bool = False

@@ -4,8 +4,14 @@ import asyncio
 import logging
 import math
 from collections import OrderedDict
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, contextmanager, nullcontext, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import (
+    AbstractAsyncContextManager,
+    asynccontextmanager,
+    contextmanager,
+    nullcontext,
+    suppress,
+)
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Any, NamedTuple, TypeVar
@@ -39,6 +45,7 @@ class _Mark(NamedTuple):
 class _Compiled:
     model: Model
     marks: dict[int, _Mark] = field(default_factory=dict)
+    imports: object = None  # for one person's model, the states of the room's
 
 
 class _OutgrownError(Exception):
@@ -52,7 +59,10 @@ class _Slot:
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-_Key = tuple[tuple[int, ...], Layout]
+class _Key(NamedTuple):
+    room_ids: tuple[int, ...]
+    layout: Layout
+    author: str | None = None
 
 
 class ModelCache:
@@ -72,15 +82,19 @@ class ModelCache:
         task.add_done_callback(self._tasks.discard)
         return await asyncio.shield(task)
 
-    async def of_author(self, room: Room, layout: Layout, author: str) -> Model:
-        """A model of what one person is known to have said in a room. It is not kept."""
-        model = Model(layout)
-        theirs = messages.model_rows(0).where(messages.by_author(author), imports.vouched())
-        async with self._building([room]):
-            with suppress(_OutgrownError):
-                await self._fill(model, room, theirs, 0, self._budget / 4)
-            await asyncio.to_thread(model.index)
-        return model
+    @asynccontextmanager
+    async def of_author(self, room: Room, layout: Layout, author: str) -> AsyncIterator[Model]:
+        """A model of what one person is known to have said in a room."""
+        key = _Key((room.id,), layout, author)
+        slot = self._slot(key)
+        async with slot.lock:
+            compiled, slot.compiled = slot.compiled, None  # stays unset if anything fails
+            try:
+                compiled = await self._follow_author(compiled, room, layout, author)
+                yield compiled.model
+                slot.compiled = compiled
+            finally:
+                self._account(key, slot)
 
     async def prepare(self, pool: Sequence[Room], layout: Layout) -> None:
         """Make sure that large rooms have a snapshot, so that they open at once."""
@@ -96,14 +110,15 @@ class ModelCache:
         """Rebuild the open models that have changed much, or hold words that were erased."""
         async with self._database.read() as connection:
             current = {room.id: room for room in await rooms.every(connection)}
-        for (room_ids, layout), slot in list(self._slots.items()):
+        for key, slot in list(self._slots.items()):
             if slot.compiled is None or slot.lock.locked():
                 continue
-            pool = [current[room_id] for room_id in room_ids if room_id in current]
-            if len(pool) == len(room_ids) and _size(pool) >= WORTH_STORING:
-                await self.prepare(pool, layout)
-            elif len(pool) < len(room_ids) or _holds_erased_words(slot, pool):
-                self._evict((room_ids, layout))
+            pool = [current[room_id] for room_id in key.room_ids if room_id in current]
+            is_whole = len(pool) == len(key.room_ids)
+            if is_whole and key.author is None and _size(pool) >= WORTH_STORING:
+                await self.prepare(pool, key.layout)
+            elif not is_whole or _holds_erased_words(slot, pool):
+                self._evict(key)
 
     async def close(self) -> None:
         for task in self._tasks:
@@ -189,6 +204,25 @@ class ModelCache:
                 last_id,
             )
         return True
+
+    async def _follow_author(
+        self, compiled: _Compiled | None, room: Room, layout: Layout, author: str
+    ) -> _Compiled:
+        """It begins anew after any erasure, and when an import may vouch for other messages."""
+        async with self._database.read() as connection:
+            states = await imports.states(connection, room.id)
+            newest = await messages.id_before_newest(connection, room.id, 0)
+        mark = _Mark(room.additions, room.erasures, room.compactions, newest)
+        if compiled is None or compiled.imports != states or _has_lost(compiled, room):
+            compiled = _Compiled(Model(layout), {room.id: mark._replace(last_id=0)}, states)
+        if (after := compiled.marks[room.id].last_id) < newest:
+            theirs = messages.model_rows(0).where(messages.by_author(author), imports.vouched())
+            async with nullcontext() if after else self._building([room]):
+                with suppress(_OutgrownError):
+                    after = await self._fill(compiled.model, room, theirs, after, self._budget / 4)
+                await asyncio.to_thread(compiled.model.index)
+            compiled.marks[room.id] = mark._replace(last_id=max(after, newest))
+        return compiled
 
     async def _compile(self, pool: Sequence[Room], layout: Layout) -> _Compiled:
         async with self._building(pool):
@@ -288,6 +322,11 @@ def _holds_erased_words(slot: _Slot, pool: Sequence[Room]) -> bool:
     return is_behind or model.size < len(model.ids.values)
 
 
+def _has_lost(compiled: _Compiled, room: Room) -> bool:
+    mark = compiled.marks[room.id]
+    return room.erasures > mark.erasures or room.compactions > mark.compactions
+
+
 def _can_follow(compiled: _Compiled, pool: Sequence[Room]) -> bool:
     has_turns = compiled.model.layout.unit == "turn"
     return not any(
@@ -298,12 +337,12 @@ def _can_follow(compiled: _Compiled, pool: Sequence[Room]) -> bool:
 
 
 def _key(pool: Sequence[Room], layout: Layout) -> _Key:
-    return tuple(room.id for room in pool), layout
+    return _Key(tuple(room.id for room in pool), layout)
 
 
 def _signature(pool: Sequence[Room], layout: Layout) -> str:
     # Hashed, since PostgreSQL cannot index the ids of very many rooms.
-    rooms_hash = blake2b(str(_key(pool, layout)[0]).encode(), digest_size=12).hexdigest()
+    rooms_hash = blake2b(str(_key(pool, layout).room_ids).encode(), digest_size=12).hexdigest()
     return f"{rooms_hash} {FORMAT} {layout.unit} {layout.fold_case} {layout.depth}"
 
 

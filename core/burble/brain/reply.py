@@ -78,7 +78,6 @@ class Speech:
         room, _ = await self._current(room)
         style = self.style_of(room)
         own_style = self.styles[DEFAULT_STYLE] if style.quotes else style
-        theirs = await self._models.of_author(room, own_style.layout(room.settings), user)
 
         def speak(whole: Model) -> Utterance | None:
             def forbidden(text: str) -> bool:
@@ -87,7 +86,8 @@ class Speech:
             whole.index()
             return Speaker(theirs, own_style, room.settings, self.rng, forbidden).speak()
 
-        return await self._models.use([room], style.layout(room.settings), speak)
+        async with self._models.of_author(room, own_style.layout(room.settings), user) as theirs:
+            return await self._models.use([room], style.layout(room.settings), speak)
 
     async def prepare(self, room: Room) -> None:
         """Compile the room's model now, rather than at its next reply."""

@@ -54,7 +54,7 @@ class RateLimits:
         """Count one answer to a person, unless they are ignored or have had enough."""
         if not self.may_answer(room, user):
             return False
-        if (await consent.standing(self._database, user, room)).ignored:
+        if await consent.ignores(self._database, room, user):
             return False
         if not asked:
             self._last_unasked[room.id] = self._clock()

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import select, update
+from sqlalchemy import bindparam, select, update
 
 from burble.config import Config, Quota
 from burble.formats.authors import full_name
@@ -17,6 +17,9 @@ FULL = "over the room's quota"
 # One reason for every choice, so that a summary cannot tell them apart.
 WITHHELD = "from people whose words I may not take"
 _MOST_CLOCK_LEAD = 86400  # seconds: a file's local times are read as UTC
+_IGNORED = select(people.c.author).where(
+    people.c.room_id.in_([bindparam("room_id"), bindparam("server_id")]), people.c.ignored.is_(True)
+)
 
 
 class Standing(NamedTuple):
@@ -72,6 +75,17 @@ async def standing(database: Database, author: str, room: Room) -> Standing:
     async with database.read() as connection:
         found = await standings(connection, [author])
     return found.of(author, room)
+
+
+async def ignores(database: Database, room: Room, author: str) -> bool:
+    """By the room's list or its server's."""
+
+    async def listed() -> frozenset[str]:
+        async with database.read() as connection:
+            scopes = {"room_id": room.id, "server_id": room.server_id}
+            return frozenset(await connection.scalars(_IGNORED, scopes))
+
+    return full_name(author) in await database.memo.get(("ignored", room.id), listed)
 
 
 async def change(connection: Connection, author: str, room_id: int, **values: object) -> None:

@@ -29,6 +29,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from burble.config import Config
 from burble.errors import StorageError
 from burble.storage.engines import PATIENCE, SqliteFile, locate
+from burble.storage.memo import Memo
 
 CHUNK = 2000  # rows in one statement or short transaction
 ROOM_DEFAULTS = "room defaults"  # in a connection's info: the operator's, as JSON
@@ -51,6 +52,7 @@ class Database:
         self._reader = self._where.engine(
             pool_size=4, isolation_level="AUTOCOMMIT", skip_autocommit_rollback=True
         )
+        self.memo = Memo(self._where.path if isinstance(self._where, SqliteFile) else None)
         if self.is_sqlite:
             event.listen(self._writer.sync_engine, "begin", _take_write_lock)
 
@@ -58,6 +60,7 @@ class Database:
         return str(self._where)
 
     async def close(self) -> None:
+        self.memo.close()
         await self._reader.dispose()
         await self._writer.dispose()
 

@@ -6,7 +6,7 @@ are its `holders`, and it stays as long as any of them does.
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 
@@ -123,6 +123,12 @@ def vouched() -> ColumnElement[bool]:
     holds = or_(_h.import_id == LIVE_TALK, _h.import_id.in_(trusted))
     held = exists().where(_h.message_id == _m.id, holds)
     return or_(_m.import_id.is_(None), _m.import_id.in_(trusted), held)
+
+
+async def states(connection: Connection, room_id: int) -> set[tuple[Any, ...]]:
+    """Of a room's imports. While they stay the same, so does what is `vouched`."""
+    query = select(_i.id, _i.state, _i.uploader).where(_i.room_id == room_id)
+    return set(map(tuple, await connection.execute(query)))
 
 
 def from_the_platform() -> ColumnElement[bool]:

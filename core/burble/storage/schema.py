@@ -138,6 +138,7 @@ people = Table(
     _flag("allows_mimic"),
     Column("forgotten_at", BigInteger),
 )
+Index("ix_people_ignored", people.c.room_id, people.c.ignored)
 
 links = Table(
     "links",

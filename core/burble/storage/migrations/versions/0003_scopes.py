@@ -24,6 +24,7 @@ _DEFAULTS = {
 def upgrade() -> None:
     op.add_column("rooms", sa.Column("title", sa.Text()))
     op.add_column("rooms", sa.Column("plugins", sa.Text(), server_default="{}", nullable=False))
+    op.create_index("ix_people_ignored", "people", ["room_id", "ignored"])
     connection = op.get_bind()
     rewrite = sa.text("UPDATE rooms SET settings = :settings, plugins = :plugins WHERE id = :id")
     columns = "id, name, settings, disabled_plugins, listening_since + old_filters_until"
