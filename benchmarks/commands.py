@@ -51,6 +51,7 @@ async def in_chat(said, prompts):
         ):
             await run(line)
         await run("/load", room="copy", file=("save", chat.replies[-1].file.stream.getvalue()))
+        await run("/mimic", "/mimic again")
         for style, changes in STYLES.items():
             for change in changes:
                 await chat.say(f"/set {change}")

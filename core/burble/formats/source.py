@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import IO, Literal
 
@@ -109,7 +109,7 @@ class Source:
     def lines(self) -> Iterator[tuple[int, str | Skip]]:
         """Each line with its number, or a Skip for one that is too long."""
         with self.text() as stream:
-            for number, line in enumerate(iter(lambda: stream.readline(LONGEST_LINE), ""), 1):
+            for number, line in enumerate(iter(partial(stream.readline, LONGEST_LINE), ""), 1):
                 if len(line) < LONGEST_LINE or line.endswith("\n"):
                     yield number, line.rstrip("\n").lstrip("\ufeff")
                     continue

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from functools import lru_cache
+from itertools import groupby
 
 from burble.errors import FileError
 from burble.formats.calendars import day_of, hour_of_day, month_named
@@ -139,7 +140,7 @@ def _named_day(text: str, on: date | None) -> date:
 def _order_of(values: Iterable[object]) -> str | None:
     """None if the file does not spell dates in a way that raises the question."""
     ambiguous, order, above = "", None, None
-    for value in filter(None, values):
+    for value, _ in groupby(filter(None, values)):
         found = _DATE(_MARKS.sub("", str(value)[:_LONGEST_TIME]))
         if not found or len(_DIGITS(found[0])[0]) > 2:
             if above:
