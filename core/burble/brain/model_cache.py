@@ -171,14 +171,9 @@ class ModelCache:
         self, model: Model, room: Room, query: messages.Query, after: int, ceiling: float
     ) -> int:
         """Add a room's messages from after an id. Returns the id of the last."""
-        adding: asyncio.Future[None] = asyncio.ensure_future(asyncio.sleep(0))
-        try:
-            async for page in messages.pages(self._database, query, after, room_id=room.id):
-                await adding  # the page before, while this one was read
-                adding = asyncio.ensure_future(asyncio.to_thread(_add, model, page, room, ceiling))
-                after = page[-1][0]
-        finally:
-            await adding
+        async for page in messages.pages(self._database, query, after, room_id=room.id):
+            await asyncio.to_thread(_add, model, page, room, ceiling)
+            after = page[-1][0]
         return after
 
     async def _follow(self, compiled: _Compiled, pool: Sequence[Room]) -> bool:
