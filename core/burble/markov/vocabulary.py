@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import pairwise, repeat
+from itertools import accumulate, count, filterfalse, pairwise, repeat
 from threading import Thread
 
 import numpy as np
@@ -49,7 +49,9 @@ class Vocabulary:
         known = map(self._tokens.get, spellings, repeat(_UNKNOWN))
         tokens = np.fromiter(known, np.uint32, len(spellings))
         new = np.flatnonzero(tokens == _UNKNOWN)
-        tokens[new] = [self._token(spellings[index]) for index in new.tolist()]
+        unknown = [spellings[index] for index in new.tolist()]
+        self._add(unknown)
+        tokens[new] = list(map(self._tokens.__getitem__, unknown))
         return tokens
 
     def spell(self, tokens: Iterable[int]) -> list[str]:
@@ -81,22 +83,26 @@ class Vocabulary:
             self._tokens.update(zip(spellings.split(_END), range(first, stop), strict=True))
 
     def _plain(self, spelling: str) -> str:
-        plain = spelling.removeprefix(GLUE)
+        plain = spelling.lstrip(GLUE)
         return plain.lower() if self._fold_case else plain
 
-    def _token(self, spelling: str) -> int:
-        if token := self._tokens.get(spelling):
-            return token
-        plain = self._plain(spelling)
-        key = len(self._tokens) if plain == spelling else self._token(plain)
-        token = self._tokens[spelling] = len(self._tokens)
-        self._text += (spelling + _END).encode()
-        self._offsets.append(len(self._text))
-        self.key_of.append(key)
-        self.term_of.append(term_of(spelling) if key == token else self.term_of[key])
-        self.glued.append(spelling[0] == GLUE)
-        self.marks.append(mark_of(spelling))
-        return token
+    def _add(self, unknown: list[str]) -> None:
+        """With their plain spellings, which come first, since they are the others' keys."""
+        tokens, first = self._tokens, len(self._tokens)
+        plain_of = {spelling: self._plain(spelling) for spelling in unknown}
+        keys = list(filterfalse(tokens.__contains__, dict.fromkeys(plain_of.values())))
+        variants = [spelling for spelling, plain in plain_of.items() if spelling != plain]
+        added = keys + variants
+        tokens.update(zip(added, count(first)))
+        their_keys = [tokens[plain_of[variant]] for variant in variants]
+        self.key_of.extend([*range(first, first + len(keys)), *their_keys])
+        self.term_of.extend(map(term_of, keys))
+        self.term_of.extend([self.term_of[key] for key in their_keys])
+        self.glued.extend([spelling[0] == GLUE for spelling in added])
+        self.marks.extend(map(mark_of, added))
+        texts = [(spelling + _END).encode() for spelling in added]
+        self._offsets.extend(accumulate(map(len, texts), initial=self._offsets.pop()))
+        self._text += b"".join(texts)
 
 
 def _empty(tokens: dict[str, int]) -> None:

@@ -13,6 +13,12 @@ from burble.errors import ConfigError, StorageError
 
 PATIENCE = 120  # seconds to wait for another writer
 _OLDEST_SQLITE = (3, 35)  # which brought RETURNING
+_PRAGMAS = (
+    f"busy_timeout = {PATIENCE * 1000}",
+    "fullfsync = ON",
+    "secure_delete = ON",
+    "wal_autocheckpoint = 4000",  # pages; with fewer, an import copies the same ones over and over
+)
 _POSTGRESQL = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 _UNKNOWN_PARAMETER = re.compile(r'invalid URI query parameter: "(\w+)"')
 _BAD_URL = "Bad setting database_url (BURBLE_DATABASE_URL): {}."
@@ -114,6 +120,6 @@ def _engine(url: URL | str, **options: Any) -> AsyncEngine:
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
     connection.isolation_level = None  # `Database` begins the transactions instead
     cursor = connection.cursor()
-    for pragma in (f"busy_timeout = {PATIENCE * 1000}", "fullfsync = ON", "secure_delete = ON"):
+    for pragma in _PRAGMAS:
         cursor.execute(f"PRAGMA {pragma}")
     cursor.close()

@@ -81,7 +81,8 @@ def term_of(token: str) -> int:
 
     It is odd for a word, and even for a smiley or the like.
     """
-    bare = f":{token.casefold()}" if _SMILEY(token) else bare_word(token)
+    is_smiley = token[:1] in ":;=<xX" and _SMILEY(token)
+    bare = f":{token.casefold()}" if is_smiley else bare_word(token)
     return crc32(bare.encode(errors="replace")) & ~1 | bare[:1].isalnum()
 
 
