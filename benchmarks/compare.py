@@ -21,9 +21,8 @@ def median_of(measure):
 
 def measure_peers(corpus, prompts, scratch):
     model, brain = scratch / "markovify.json", scratch / "cobe.db"
-    trained = median_of(lambda _: worker("peers", "markovify_train", corpus, model))
+    trained = worker("peers", "markovify_train", corpus, model)
     markovify = worker("peers", "markovify_serve", model, 300) | {
-        "train": trained["process"],
         "peak": trained["peak"],
         "rebuild": trained["rebuild"],
         "save": model.stat().st_size / 1e6,
@@ -43,7 +42,9 @@ def measure_burble(corpus, prompts, new_installation):
     def train(_):
         installations.append(new_installation())
         seconds, peak, _ = process(*BURBLE, "train", corpus, *ROOM, environment=installations[-1])
-        return {"train": seconds, "peak": peak}
+        with TemporaryDirectory() as folder:  # in turns, since the machine's speed drifts
+            peer = worker("peers", "markovify_train", corpus, Path(folder, "model.json"))
+        return {"train": seconds, "peak": peak, "markovify's train": peer["process"]}
 
     def ours(name, *arguments, on=0):
         result = worker("ours", name, *arguments, environment=installations[on])
@@ -69,54 +70,45 @@ def measure_burble(corpus, prompts, new_installation):
 
 
 def table(burble, markovify, cobe):
-    """Work, unit, Burble's figure, the peer, its figure, and the ratio to reach."""
-    peers = {"markovify": markovify, "cobe": cobe}
+    """Work, unit, Burble's figure, the peer, and its figure."""
+    peers = {"markovify": markovify | {"train": burble["markovify's train"]}, "cobe": cobe}
     scale = {"s": 1, "ms": 1e3, "µs": 1e6, "MB": 1}
-    for work, unit, ours, peer, theirs, goal in [
-        ("Train, whole process", "s", "train", "markovify", "train", 2),
-        ("Train, whole process", "s", "train", "cobe", "train", 25),
-        ("Reopen and speak", "ms", "reopen", "markovify", "reopen", 10),
-        ("Reopen and speak, whole process", "s", "first", "markovify", "first", 3),
-        ("A checked sentence, library", "µs", "sentence", "markovify", "sentence", 50),
-        (
-            "A checked sentence, by /speak and recorded",
-            "ms",
-            "speak",
-            "markovify",
-            "sentence",
-            None,
-        ),
-        ("A reply in chat", "ms", "reply", "cobe", "reply", 50),
-        ("A reply, 99th percentile", "ms", "reply_p99", "cobe", "reply_p99", None),
-        ("A reply, learning the prompt first", "ms", "learn_and_reply", "cobe", "reply", None),
-        ("Live learning, each message", "µs", "live", "cobe", "live", 5),
-        ("Forget one message", "ms", "one", "markovify", "rebuild", 50),
-        ("Forget the busiest author", "ms", "author", "markovify", "rebuild", 5),
-        ("Memory growth while serving", "MB", "growth", "markovify", "growth", 4),
-        ("Peak memory while training", "MB", "peak", "markovify", "peak", 2),
-        ("Database", "MB", "database", "cobe", "database", 3),
-        ("Save file", "MB", "save", "markovify", "save", 7),
+    for work, unit, ours, peer, theirs in [
+        ("Train, whole process", "s", "train", "markovify", "train"),
+        ("Train, whole process", "s", "train", "cobe", "train"),
+        ("Reopen and speak", "ms", "reopen", "markovify", "reopen"),
+        ("Reopen and speak, whole process", "s", "first", "markovify", "first"),
+        ("A checked sentence, library", "µs", "sentence", "markovify", "sentence"),
+        ("A checked sentence, by /speak and recorded", "ms", "speak", "markovify", "sentence"),
+        ("A reply in chat", "ms", "reply", "cobe", "reply"),
+        ("A reply, 99th percentile", "ms", "reply_p99", "cobe", "reply_p99"),
+        ("A reply, learning the prompt first", "ms", "learn_and_reply", "cobe", "reply"),
+        ("Live learning, each message", "µs", "live", "cobe", "live"),
+        ("Forget one message", "ms", "one", "markovify", "rebuild"),
+        ("Forget the busiest author", "ms", "author", "markovify", "rebuild"),
+        ("Memory growth while serving", "MB", "growth", "markovify", "growth"),
+        ("Peak memory while training", "MB", "peak", "markovify", "peak"),
+        ("Database", "MB", "database", "cobe", "database"),
+        ("Save file", "MB", "save", "markovify", "save"),
         (
             "A checked sentence, against an unchecked one",
             "µs",
             "sentence",
             "markovify",
             "unchecked",
-            None,
         ),
-        ("Reopen and speak, whole process", "s", "first", "cobe", "first", None),
-        ("Learning one message, with nothing else to do", "ms", "alone", "cobe", "live", None),
-        ("Memory growth while serving", "MB", "growth", "cobe", "growth", None),
+        ("Reopen and speak, whole process", "s", "first", "cobe", "first"),
+        ("Learning one message, with nothing else to do", "ms", "alone", "cobe", "live"),
+        ("Memory growth while serving", "MB", "growth", "cobe", "growth"),
     ]:
-        yield work, unit, burble[ours] * scale[unit], peer, peers[peer][theirs] * scale[unit], goal
+        yield work, unit, burble[ours] * scale[unit], peer, peers[peer][theirs] * scale[unit]
 
 
 def show(title, rows):
-    print(f"\n{title}\n\n| Work | Burble | Peer | Times better | Goal |\n|---|--:|--:|--:|--:|")
-    for work, unit, ours, peer, theirs, goal in rows:
-        verdict = "" if goal is None else f"{goal}" + " **missed**" * (theirs / ours < goal)
+    print(f"\n{title}\n\n| Work | Burble | Peer | Times better |\n|---|--:|--:|--:|")
+    for work, unit, ours, peer, theirs in rows:
         figures = f"{figure(ours)} {unit} | {peer} {figure(theirs)} {unit}"
-        print(f"| {work} | {figures} | {figure(theirs / ours)} | {verdict} |")
+        print(f"| {work} | {figures} | {figure(theirs / ours)} |")
 
 
 def figure(number):
@@ -126,20 +118,23 @@ def figure(number):
 def chart(rows, path):
     from matplotlib.figure import Figure
 
-    rows = [row for row in reversed(rows) if row[-1]]
+    rows = rows[::-1]
     labels, ratios = (
         [f"{row[0]}, against {row[3]}" for row in rows],
         [row[4] / row[2] for row in rows],
     )
-    drawing = Figure((8.5, 4.6), layout="constrained")
+    drawing = Figure((9.5, 6), layout="constrained")
     axes = drawing.subplots()
-    axes.bar_label(axes.barh(labels, ratios, color="#4c8fb5"), fmt="%.1f×", padding=3)
-    axes.scatter([row[-1] for row in rows], labels, marker="|", color="black", s=160, label="goal")
+    colours = ["#4c8fb5" if ratio >= 1 else "#c8804a" for ratio in ratios]
+    bars = axes.barh(labels, ratios, color=colours)
+    axes.bar_label(bars, [f"{figure(ratio)}×" for ratio in ratios], padding=3)
+    axes.axvline(1, color="black", linewidth=1)
     axes.set(
-        xscale="log", xlim=(1, 2 * max(ratios)), xlabel="times faster or smaller than the peer"
+        xscale="log",
+        xlim=(min(ratios) / 2, 3 * max(ratios)),
+        xlabel="times faster or smaller than the peer",
     )
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
     drawing.savefig(path, dpi=110)
 
 

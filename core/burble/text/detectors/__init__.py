@@ -1,6 +1,7 @@
 """Finds what must never be stored or said. Where a string could be either, it counts as found."""
 
 import unicodedata
+from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from typing import Any, NamedTuple
@@ -28,12 +29,15 @@ def unwanted_spans(text: str) -> list[Span]:
     """In order of their start. They may overlap."""
     # As bytes, which spares RE2's binding the converting of each offset.
     data = (text if text.isascii() else text.translate(_look_alikes())).encode()
-    if not (occurring := _all_patterns().Match(data)):
+    occurring: list[Detector] = []
+    for group, find in _groups():
+        if indexes := find(data):
+            occurring += [group[index] for index in indexes]
+    if not occurring:
         return []
     spans, allowance = [], MOST_CANDIDATES
-    for index in occurring:
-        detector = DETECTORS[index]
-        for match in islice(_pattern(index).finditer(data), allowance + 1):
+    for detector in occurring:
+        for match in islice(_compiled(detector.pattern).finditer(data), allowance + 1):
             start, stop = match.span()
             before = data[max(0, start - _CONTEXT) : start].decode(errors="ignore")
             after = data[stop : stop + _CONTEXT].decode(errors="ignore")
@@ -47,20 +51,23 @@ def unwanted_spans(text: str) -> list[Span]:
 
 
 @cache
-def _all_patterns() -> Any:
-    """Tells in one pass which patterns occur. For most messages, that is none."""
-    options = re2.Options()
+def _groups() -> list[tuple[list[Detector], Callable[[bytes], list[int] | None]]]:
+    """Each tells in one pass which of its patterns occur. For most messages, that is none."""
+    options, groups = re2.Options(), []
     options.max_mem = _AUTOMATON_BYTES
-    patterns = re2.Set.SearchSet(options)
-    for detector in DETECTORS:
-        patterns.Add(detector.pattern)
-    patterns.Compile()
-    return patterns
+    for apart in (False, True):
+        group = [detector for detector in DETECTORS if detector.is_searched_apart == apart]
+        patterns = re2.Set.SearchSet(options)
+        for detector in group:
+            patterns.Add(detector.pattern)
+        patterns.Compile()
+        groups.append((group, patterns.Match))
+    return groups
 
 
 @cache
-def _pattern(index: int) -> Any:
-    return re2.compile(DETECTORS[index].pattern)
+def _compiled(pattern: str) -> Any:
+    return re2.compile(pattern)
 
 
 @cache

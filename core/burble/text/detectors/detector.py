@@ -20,3 +20,5 @@ class Detector(NamedTuple):
     confirms: Callable[[Candidate], bool] = lambda _: True
     # A sentence reads as well without a mention in front. One with a secret may hold more of it.
     kind: Literal["mention", "secret", "other"] = "other"
+    # For a pattern that counts through every word, which would multiply all others' states.
+    is_searched_apart: bool = False

@@ -80,6 +80,6 @@ _DETECTORS = (
     Detector("UUID", r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
     Detector("recovery key", rf"Es{_BASE58}{{2}}(?: {_BASE58}{{4}}){{11}}"),
     Detector("product key", r"\b[A-Z0-9]{4,6}(?:-[A-Z0-9]{4,6}){3,}\b"),
-    Detector("noise", r"[\w+/.-]{15,}\w=*", _is_noise),
+    Detector("noise", r"[\w+/.-]{15,}\w=*", _is_noise, is_searched_apart=True),
 )
 DETECTORS = tuple(detector._replace(kind="secret") for detector in _DETECTORS)
