@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import BURBLE, process, worker
+from benchmarks.ours import trained
 
 ROOM = "--room", "test:lounge"
 RUNS = 3  # of each whole process but cobe's training; the median counts
@@ -21,10 +22,10 @@ def median_of(measure):
 
 def measure_peers(corpus, prompts, scratch):
     model, brain = scratch / "markovify.json", scratch / "cobe.db"
-    trained = worker("peers", "markovify_train", corpus, model)
+    built = worker("peers", "markovify_train", corpus, model)
     markovify = worker("peers", "markovify_serve", model, 300) | {
-        "peak": trained["peak"],
-        "rebuild": trained["rebuild"],
+        "peak": built["peak"],
+        "rebuild": built["rebuild"],
         "save": model.stat().st_size / 1e6,
     }
     reopened = median_of(lambda _: worker("peers", "markovify_serve", model, 0))
@@ -41,7 +42,7 @@ def measure_peers(corpus, prompts, scratch):
 def measure_burble(corpus, prompts, new_installation):
     def train(_):
         installations.append(new_installation())
-        seconds, peak, _ = process(*BURBLE, "train", corpus, *ROOM, environment=installations[-1])
+        seconds, peak = trained(corpus, installations[-1])
         with TemporaryDirectory() as folder:  # in turns, since the machine's speed drifts
             peer = worker("peers", "markovify_train", corpus, Path(folder, "model.json"))
         return {"train": seconds, "peak": peak, "markovify's train": peer["process"]}

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from itertools import islice
 from pathlib import Path
 
-from benchmarks.measuring import awaited, memory, p99, rows, timed, work
+from benchmarks.measuring import BURBLE, awaited, memory, p99, process, rows, timed, work, worker
 from burble import Babbler, Deletion, Message
 from burble.brain.directory import Directory
 from burble.config import load_config
@@ -16,6 +16,7 @@ from burble.runtime.interpreter import tune_for_serving
 from burble.testing.chat import chatting
 
 ROOM = "test:lounge"
+_SHELLS_ROOM = "discord:100000000000000001"
 LIVE_ROOMS, LIVE_MESSAGES = 1000, 50_000
 
 
@@ -26,6 +27,18 @@ async def bot(**changes):
     async with chatting(config.data_dir, database_url=config.database_url, **changes) as chat:
         tune_for_serving()
         yield chat
+
+
+def trained(corpus, environment):
+    """Seconds and peak megabytes of `burble train`, which takes only a real platform's room."""
+    result = process(*BURBLE, "train", corpus, "--room", _SHELLS_ROOM, environment=environment)
+    worker("ours", "move_in", environment=environment)
+    return result[:2]
+
+
+async def move_in():
+    async with bot() as chat:
+        await chat.bot.directory.move(_SHELLS_ROOM, ROOM)
 
 
 async def answered(chat, text, by, room="lounge"):

@@ -11,7 +11,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from benchmarks.measuring import BURBLE, awaited, memory, p99, process, rows, work, worker
-from benchmarks.ours import ROOM, answered, bot
+from benchmarks.ours import ROOM, answered, bot, trained
 
 TIMES = 10
 SOAK_ROOMS, SOAK_ROUNDS, SOAK_BUDGET = 10_000, 5, 64
@@ -115,9 +115,7 @@ def main():
             if options.only in (None, "size")
             else ()
         ):
-            seconds, peak, _ = process(
-                *BURBLE, "train", corpus, "--room", ROOM, environment=installation(name)
-            )
+            seconds, peak = trained(corpus, installation(name))
             numbers = json.loads(
                 process(*BURBLE, "stats", "--json", "--room", ROOM, environment=installation(name))[
                     2
