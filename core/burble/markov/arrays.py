@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import reduce
 from itertools import chain
-from typing import Any, Self, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -58,7 +58,7 @@ class Groups:
     def slots(self, keys: Array) -> tuple[Array, Array]:
         """The index of each key, and whether it is there at all. There must be some."""
         keys = keys.astype(self.keys.dtype, copy=False)
-        slots = np.minimum(self.keys.searchsorted(keys), len(self.keys) - 1)
+        slots = np.minimum(located(self.keys, keys), len(self.keys) - 1)
         return slots, self.keys[slots] == keys
 
     def spans(self, keys: Array) -> tuple[Array, Array]:
@@ -147,3 +147,10 @@ def _begins_run(values: Array) -> Array:
     changes = np.ones(len(values), bool)
     np.not_equal(values[1:], values[:-1], out=changes[1:])
     return changes
+
+
+def located(ordered: Array, values: Array, side: Literal["left", "right"] = "left") -> Array:
+    """As `searchsorted`, which is twice as quick if it gets the values in order."""
+    order, slots = values.argsort(), np.empty(len(values), np.int64)
+    slots[order] = ordered.searchsorted(values[order], side)
+    return slots

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from burble.markov.arrays import Array, Column
+from burble.markov.arrays import Array, Column, located
 from burble.markov.vocabulary import BOUNDARY, Vocabulary
 
 
@@ -51,7 +51,7 @@ class Corpus:
         return starts[messages].astype(np.int64) + 1, starts[messages + 1].astype(np.int64)
 
     def messages_at(self, positions: Sequence[int] | Array) -> Array:
-        return self.starts.values.searchsorted(np.array(positions, np.uint32), "right") - 1
+        return located(self.starts.values, np.array(positions, np.uint32), "right") - 1
 
     @property
     def nbytes(self) -> int:

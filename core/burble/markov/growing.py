@@ -45,8 +45,8 @@ def crossed(
     own, head_worth, tail_worth = _cuts(model, subject)
     others, cuts = model.chain.recurrences(own, walker.order > 1, _PARTNERS_EACH, rng)
     left, right = np.concatenate([own[cuts], others]), np.concatenate([others, own[cuts]])
-    first, _ = model.words.spans(model.words.messages_at(left))
-    _, stop = model.words.spans(model.words.messages_at(right))
+    first, stop = model.words.spans(model.words.messages_at(left))
+    stop = np.roll(stop, len(others))  # the right ones are the left ones with their halves swapped
     promise = np.concatenate([head_worth[cuts], tail_worth[cuts]])
     promise -= wanted.length_cost(left - first + stop - right)
     examined = best(promise, _EXAMINED)
