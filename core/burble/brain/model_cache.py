@@ -45,7 +45,7 @@ class _Mark(NamedTuple):
 class _Compiled:
     model: Model
     marks: dict[int, _Mark] = field(default_factory=dict)
-    imports: object = None  # for one person's model, the states of the room's
+    vouchers: object = None  # of one person's model
 
 
 class _OutgrownError(Exception):
@@ -203,13 +203,13 @@ class ModelCache:
     async def _follow_author(
         self, compiled: _Compiled | None, room: Room, layout: Layout, author: str
     ) -> _Compiled:
-        """It begins anew after any erasure, and when an import may vouch for other messages."""
+        """It begins anew after any erasure, and when other messages may be vouched for."""
         async with self._database.read() as connection:
-            states = await imports.states(connection, room.id)
+            vouchers = await imports.vouchers(connection, room.id)
             newest = await messages.id_before_newest(connection, room.id, 0)
         mark = _Mark(room.additions, room.erasures, room.compactions, newest)
-        if compiled is None or compiled.imports != states or _has_lost(compiled, room):
-            compiled = _Compiled(Model(layout), {room.id: mark._replace(last_id=0)}, states)
+        if compiled is None or compiled.vouchers != vouchers or _has_lost(compiled, room):
+            compiled = _Compiled(Model(layout), {room.id: mark._replace(last_id=0)}, vouchers)
         if (after := compiled.marks[room.id].last_id) < newest:
             theirs = messages.model_rows(0).where(messages.by_author(author), imports.vouched())
             async with nullcontext() if after else self._building([room]):

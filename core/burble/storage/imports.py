@@ -6,7 +6,7 @@ are its `holders`, and it stays as long as any of them does.
 
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, delete, exists, func, insert, or_, select, update
 
@@ -125,10 +125,12 @@ def vouched() -> ColumnElement[bool]:
     return or_(_m.import_id.is_(None), _m.import_id.in_(trusted), held)
 
 
-async def states(connection: Connection, room_id: int) -> set[tuple[Any, ...]]:
-    """Of a room's imports. While they stay the same, so does what is `vouched`."""
-    query = select(_i.id, _i.state, _i.uploader).where(_i.room_id == room_id)
-    return set(map(tuple, await connection.execute(query)))
+async def vouchers(connection: Connection, room_id: int) -> object:
+    """While this stays equal and nothing is erased, the same older messages are `vouched`."""
+    states = select(_i.id, _i.state, _i.uploader).where(_i.room_id == room_id)
+    in_room = exists().where(_m.id == _h.message_id, _m.room_id == room_id)
+    heard_too = select(func.count()).where(_h.import_id == LIVE_TALK, in_room)
+    return set(map(tuple, await connection.execute(states))), await connection.scalar(heard_too)
 
 
 def from_the_platform() -> ColumnElement[bool]:
